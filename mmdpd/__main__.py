@@ -1,0 +1,3 @@
+from mmdpd.cli import main
+
+raise SystemExit(main())

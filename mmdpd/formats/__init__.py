@@ -1,0 +1,1 @@
+"""Files in and out: images, video, labels and results. Nothing here imports torch."""

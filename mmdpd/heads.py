@@ -1,0 +1,89 @@
+"""The one type for labels and predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+_ROW_SHAPES = {"points": (2,), "sizes": (2,), "radii": (2,), "levels": (), "scores": ()}
+
+
+@dataclass(frozen=True, eq=False)
+class Heads:
+    """The heads of one image, a row a head. NaN marks a value that only other heads have.
+
+    Attributes:
+        points: (N, 2) centres, as x and y in pixels.
+        sizes: (N, 2) widths and heights in pixels.
+        radii: (N, 2) small and large match radii in pixels.
+        levels: (N,) size levels, 0 to 5.
+        scores: (N,) confidences, 0 to 1.
+    """
+
+    points: np.ndarray
+    sizes: np.ndarray | None = None
+    radii: np.ndarray | None = None
+    levels: np.ndarray | None = None
+    scores: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        for name, column in self._columns().items():
+            array = np.asarray(column, np.float64).reshape(-1, *_ROW_SHAPES[name])
+            object.__setattr__(self, name, array)
+            if len(array) != len(self.points):
+                raise ValueError(f"{len(self.points)} points but {len(array)} {name}")
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.empty((0, 2)))
+
+    @classmethod
+    def from_boxes(cls, boxes_xyxy: ArrayLike) -> Self:
+        """Heads at the boxes' centres, with NWPU-Crowd's match radii and size levels."""
+        corners = np.asarray(boxes_xyxy, np.float64).reshape(-1, 2, 2)
+        return cls.from_sizes(corners.mean(1), np.abs(corners[:, 1] - corners[:, 0]))
+
+    @classmethod
+    def from_sizes(cls, points_xy: ArrayLike, sizes_wh: ArrayLike) -> Self:
+        """Heads with NWPU-Crowd's match radii and size levels."""
+        sizes = np.asarray(sizes_wh, np.float64).reshape(-1, 2)
+        radii = np.column_stack([sizes.min(1), np.hypot(*sizes.T)]) / 2
+        levels = np.floor(np.log10(sizes.prod(1).clip(1, 1e5)))
+        return cls(np.asarray(points_xy), sizes, radii, levels)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Heads"]) -> Self:
+        columns = [part._columns() for part in parts or [cls.empty()]]
+
+        def join(name: str) -> np.ndarray:
+            shape = _ROW_SHAPES[name]
+            return np.concatenate(
+                [c.get(name, np.full((len(c["points"]), *shape), np.nan)) for c in columns]
+            )
+
+        return cls(**{name: join(name) for name in set().union(*columns)})
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Any) -> Self:
+        """The heads that an index, a slice or a boolean mask picks."""
+        return replace(self, **{name: column[rows] for name, column in self._columns().items()})
+
+    def transformed(self, affine: ArrayLike) -> Self:
+        """The same heads after a 2×3 affine map of the image."""
+        matrix = np.asarray(affine, np.float64)
+        linear = matrix[:, :2]
+        return replace(
+            self,
+            points=self.points @ linear.T + matrix[:, 2],
+            # The axes of an ellipse, which unlike a box's corners don't grow as it turns.
+            sizes=None if self.sizes is None else np.sqrt(self.sizes**2 @ linear.T**2),
+            radii=None if self.radii is None else self.radii * abs(np.linalg.det(linear)) ** 0.5,
+        )
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: column for name, column in columns.items() if column is not None}
