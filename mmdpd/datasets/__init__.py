@@ -1,0 +1,1 @@
+"""Which images make up a split, and how they become training crops."""

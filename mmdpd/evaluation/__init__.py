@@ -1,0 +1,1 @@
+"""NWPU-Crowd's scoring protocol. Only `metric` needs mmengine."""

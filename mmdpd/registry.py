@@ -1,0 +1,33 @@
+"""Child registries of MMSegmentation's, under the scope "mmdpd"."""
+
+from mmengine.registry import Registry
+from mmseg import registry as mmseg
+
+
+def _child(parent: Registry, *locations: str) -> Registry:
+    return Registry(parent.name, parent=parent, scope="mmdpd", locations=list(locations))
+
+
+# The model is the first thing that a Runner builds, so the engine's safe checkpoint loader and its
+# DDP wrapper are in place before anything needs them.
+MODELS = _child(mmseg.MODELS, "mmdpd.models", "mmdpd.engine")
+
+DATASETS = _child(mmseg.DATASETS, "mmdpd.datasets.benchmarks", "mmdpd.datasets.crowd")
+TRANSFORMS = _child(mmseg.TRANSFORMS, "mmdpd.datasets.transforms")
+METRICS = _child(mmseg.METRICS, "mmdpd.evaluation.metric")
+
+HOOKS = _child(mmseg.HOOKS, "mmdpd.engine")
+LOOPS = _child(mmseg.LOOPS, "mmdpd.engine")
+OPTIM_WRAPPERS = _child(mmseg.OPTIM_WRAPPERS, "mmdpd.engine")
+PARAM_SCHEDULERS = _child(mmseg.PARAM_SCHEDULERS, "mmdpd.engine")
+
+# These hold nothing of ours, but mmengine warns of each registry that a scope lacks.
+DATA_SAMPLERS = _child(mmseg.DATA_SAMPLERS)
+EVALUATOR = _child(mmseg.EVALUATOR)
+LOG_PROCESSORS = _child(mmseg.LOG_PROCESSORS)
+MODEL_WRAPPERS = _child(mmseg.MODEL_WRAPPERS)
+OPTIMIZERS = _child(mmseg.OPTIMIZERS)
+OPTIM_WRAPPER_CONSTRUCTORS = _child(mmseg.OPTIM_WRAPPER_CONSTRUCTORS)
+VISBACKENDS = _child(mmseg.VISBACKENDS)
+VISUALIZERS = _child(mmseg.VISUALIZERS)
+WEIGHT_INITIALIZERS = _child(mmseg.WEIGHT_INITIALIZERS)
