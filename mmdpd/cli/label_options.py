@@ -1,0 +1,29 @@
+"""The options of every command that reads a labelled folder."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+
+def add_label_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("labels", "Needed only if the folder leaves a doubt.")
+    group.add_argument("--images", metavar="DIR", type=_from_here, help="the folder of images")
+    group.add_argument("--labels", metavar="PATH", type=_from_here, help="a label file or folder")
+    group.add_argument(
+        "--format",
+        help="voc, cvat, coco, labelme, cclabeler, nwpu, via, mat, csv, yolo or jhu; or, for a "
+        "table whose columns don't tell, points, xyxy, xywh or cxcywh",
+    )
+    group.add_argument(
+        "--classes", nargs="+", metavar="NAME", help="the classes that are heads, or '*' for all"
+    )
+
+
+def label_options(args: Namespace) -> dict[str, Any]:
+    """The keyword arguments for `read_folder`."""
+    return {name: getattr(args, name) for name in ("images", "labels", "format", "classes")}
+
+
+def _from_here(path: str) -> str:
+    """A path that exists as typed is meant as typed; any other starts from the folder."""
+    return str(Path(path).absolute()) if Path(path).exists() else path

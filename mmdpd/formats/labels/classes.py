@@ -1,0 +1,49 @@
+"""Which of a folder's classes are heads."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from mmdpd.formats.labels.annotation import UNNAMED, Annotation
+from mmdpd.formats.text import Problem
+
+EVERY_CLASS = "*"
+
+
+def choose_classes(
+    annotations: Collection[Annotation], wanted: Sequence[str] | None
+) -> tuple[set[str], list[Problem]]:
+    """The classes that count as heads, and a problem for each that is in doubt or left out."""
+    counts: Counter[str] = Counter()
+    first: dict[str, Annotation] = {}
+    for annotation in annotations:
+        counts.update(annotation.classes)
+        first.update(dict.fromkeys(set(annotation.classes) - first.keys(), annotation))
+    names = {str(name).strip().casefold() for name in wanted or []}
+    if EVERY_CLASS in names or counts.keys() <= {UNNAMED}:
+        return set(counts), []
+
+    def problem(name: str, kind: str, message: str, severity: str) -> Problem:
+        line = first[name].lines[first[name].classes.index(name)]
+        return first[name].problem(kind, message, severity, line)
+
+    commonest, *rarer = ranked = [name for name, _ in counts.most_common()]
+    listed = ", ".join(f"{name!r} ({counts[name]:,})" for name in ranked[:10])
+    if not names:
+        remedy = (
+            f"The classes are {listed}. Name those that are heads, as in --classes {commonest!r}, "
+            f"or take them all with --classes '{EVERY_CLASS}' (in a config: classes=[...])."
+        )
+        problems = [
+            problem(name, "classes", f"is {name!r} a head too? {remedy}", "error") for name in rarer
+        ]
+        return set(counts), problems
+    problems = [
+        problem(name, "other-class", f"{counts[name]:,} of class {name!r} left out.", "warning")
+        for name in ranked
+        if name not in names
+    ]
+    if unknown := sorted(names - counts.keys()):
+        message = f"no label has the class {unknown[0]!r}. Choose --classes among {listed}."
+        severity = "warning" if names & counts.keys() else "error"
+        problems.append(problem(commonest, "classes", message, severity))
+    return names, problems

@@ -1,0 +1,99 @@
+"""Rows of numbers, as programs, people and spreadsheets save them."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import dropwhile, islice
+from pathlib import Path
+
+from mmdpd.formats.text import FileError, finite
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_NUMBER = re.compile(r"[-+]?(?:\d++(?:[.,]\d*+)?|[.,]\d++)(?:[eE][-+]?\d++)?")
+_SPACED_NUMBERS = re.compile(rf"\S++(?<![,;|])(?:\s++{_NUMBER.pattern})++")
+_PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+
+
+class Table:
+    """A text file's cells, split at tabs, semicolons, bars, commas or spaces."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self.path = path
+        self._text = text
+        sample = list(islice(filter(None, map(str.strip, self._lines())), 20))
+        # A tie goes to the later line, since the first may be a title.
+        votes = Counter(filter(None, map(_delimiter_of, reversed(sample))))
+        self._delimiter = max(votes, key=votes.__getitem__, default=" ")
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line number and cells, less empty rows and trailing empty cells."""
+        lines = self._lines()
+        if self._delimiter == " ":
+            lines = (" ".join(line.split()) for line in lines)
+        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
+        try:
+            for row in reader:
+                cells = [cell.strip() for cell in row]
+                while cells and not cells[-1]:
+                    cells.pop()
+                if cells:
+                    yield reader.line_num, cells
+        except csv.Error as error:
+            message = f"not a table ({error}). Look for a quote that isn't closed."
+            raise FileError(self.path, reader.line_num, message) from error
+
+    def data_rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows below any title and header, less comments."""
+        rows = dropwhile(lambda row: self.is_prose(row[1]), self.rows())
+        return (row for row in rows if not row[1][0].startswith("#"))
+
+    def first_data_row(self) -> list[str]:
+        return next((cells for _, cells in self.data_rows()), [])
+
+    def is_prose(self, cells: list[str]) -> bool:
+        """Whether a row is a title, a header or a comment, and not data with a slip in it."""
+        # Split at spaces, a title such as "Camera counts 2024" has numbers of its own.
+        telling = cells[:2] if self._delimiter == " " else cells
+        return cells[0].startswith("#") or not any(map(is_number, telling))
+
+    def numbers(self, cells: Iterable[str]) -> list[float]:
+        """The cells' values, with either decimal mark. A bad cell raises ValueError."""
+        return [self._number(cell) for cell in cells]
+
+    def _number(self, cell: str) -> float:
+        if cell.isdecimal() and len(cell) < 16:
+            return float(cell)
+        doubtful = _PERHAPS_THOUSANDS.fullmatch(cell)
+        if doubtful and doubtful[1] != self._decimal_mark:
+            raise ValueError(
+                f"in {cell!r}, the {doubtful[1]!r} may mark decimals or thousands. "
+                "Save the numbers with two decimals and no thousands separator."
+            )
+        return finite(cell.replace(",", ".") if "," in cell and is_number(cell) else cell)
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        """The mark of the first number that leaves no doubt, or the one usual for the delimiter."""
+        for _, cells in self.rows():
+            for cell in cells:
+                mark = "," if "," in cell else "."
+                if mark in cell and is_number(cell) and not _PERHAPS_THOUSANDS.fullmatch(cell):
+                    return mark
+        return "," if self._delimiter == ";" else "."
+
+    def _lines(self) -> Iterator[str]:
+        # Lazily, since splitlines or StringIO would hold a large file several times over.
+        return (match[0] for match in _LINE.finditer(self._text))
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def _delimiter_of(line: str) -> str | None:
+    line = re.sub(r'"[^"]*"', "_", line)
+    if " " in line and _SPACED_NUMBERS.fullmatch(line):
+        return " "
+    return next((mark for mark in ";\t|, " if mark in line), None)
