@@ -13,7 +13,9 @@ from mmdpd.formats.text import FileError, finite
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _NUMBER = re.compile(r"[-+]?(?:\d++(?:[.,]\d*+)?|[.,]\d++)(?:[eE][-+]?\d++)?")
 _SPACED_NUMBERS = re.compile(rf"\S++(?<![,;|])(?:\s++{_NUMBER.pattern})++")
-_PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+# With three digits before the mark, thousands would be too many pixels for any image.
+_PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d?([.,])\d{3}")
+_USUAL_DECIMAL_MARK = {",": ".", " ": ".", ";": ","}
 
 
 class Table:
@@ -23,14 +25,13 @@ class Table:
         self.path = path
         self._text = text
         sample = list(islice(filter(None, map(str.strip, self._lines())), 20))
-        # A tie goes to the later line, since the first may be a title.
-        votes = Counter(filter(None, map(_delimiter_of, reversed(sample))))
-        self._delimiter = max(votes, key=votes.__getitem__, default=" ")
+        self._delimiter = _choose_delimiter(sample)
+        self.is_spaced = self._delimiter == " "
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row's line number and cells, less empty rows and trailing empty cells."""
         lines = self._lines()
-        if self._delimiter == " ":
+        if self.is_spaced:
             lines = (" ".join(line.split()) for line in lines)
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
         try:
@@ -47,16 +48,17 @@ class Table:
     def data_rows(self) -> Iterator[tuple[int, list[str]]]:
         """The rows below any title and header, less comments."""
         rows = dropwhile(lambda row: self.is_prose(row[1]), self.rows())
-        return (row for row in rows if not row[1][0].startswith("#"))
+        return (row for row in rows if not is_comment(row[1]))
 
     def first_data_row(self) -> list[str]:
         return next((cells for _, cells in self.data_rows()), [])
 
     def is_prose(self, cells: list[str]) -> bool:
         """Whether a row is a title, a header or a comment, and not data with a slip in it."""
+        numbers = [is_number(cell) for cell in cells]
         # Split at spaces, a title such as "Camera counts 2024" has numbers of its own.
-        telling = cells[:2] if self._delimiter == " " else cells
-        return cells[0].startswith("#") or not any(map(is_number, telling))
+        is_title = self.is_spaced and not any(numbers[:2]) and not all(numbers[-2:])
+        return is_title or not any(numbers) or is_comment(cells)
 
     def numbers(self, cells: Iterable[str]) -> list[float]:
         """The cells' values, with either decimal mark. A bad cell raises ValueError."""
@@ -74,14 +76,14 @@ class Table:
         return finite(cell.replace(",", ".") if "," in cell and is_number(cell) else cell)
 
     @cached_property
-    def _decimal_mark(self) -> str:
+    def _decimal_mark(self) -> str | None:
         """The mark of the first number that leaves no doubt, or the one usual for the delimiter."""
         for _, cells in self.rows():
             for cell in cells:
                 mark = "," if "," in cell else "."
                 if mark in cell and is_number(cell) and not _PERHAPS_THOUSANDS.fullmatch(cell):
                     return mark
-        return "," if self._delimiter == ";" else "."
+        return _USUAL_DECIMAL_MARK.get(self._delimiter)
 
     def _lines(self) -> Iterator[str]:
         # Lazily, since splitlines or StringIO would hold a large file several times over.
@@ -92,8 +94,21 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def is_comment(cells: list[str]) -> bool:
+    # With the space, since a spreadsheet's #DIV/0! is no comment.
+    return cells[0] == "#" or cells[0].startswith("# ")
+
+
+def _choose_delimiter(lines: list[str]) -> str:
+    lines = [re.sub(r'"[^"]*"', "_", line) for line in lines]
+    if any("\t" in line and _delimiter_of(line) == " " for line in lines):
+        return " "  # Tabs and spaces are mixed.
+    # A tie goes to the later line, since the first may be a title.
+    votes = Counter(filter(None, map(_delimiter_of, reversed(lines))))
+    return max(votes, key=votes.__getitem__, default=" ")
+
+
 def _delimiter_of(line: str) -> str | None:
-    line = re.sub(r'"[^"]*"', "_", line)
     if " " in line and _SPACED_NUMBERS.fullmatch(line):
         return " "
     return next((mark for mark in ";\t|, " if mark in line), None)

@@ -1,6 +1,7 @@
 """What the readers of label and score files share: a size limit, numbers, and placed problems."""
 
 import math
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from typing import Any, Literal
 from mmdpd.errors import InputError
 
 MAX_FILE_BYTES = 10**9
+Severity = Literal["error", "warning"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Problem:
     line: int | None
     message: str
     kind: str = "unreadable"
-    severity: Literal["error", "warning"] = "error"
+    severity: Severity = "error"
 
     def __str__(self) -> str:
         return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.message}"
@@ -61,6 +63,11 @@ def finite(value: Any) -> float:
         pass
     shown = "a value is missing" if value in ("", None) else f"{value!r:.40} is not a finite number"
     raise ValueError(f"{shown}. Correct it.")
+
+
+def fold(name: str) -> str:
+    """A name without what people, Windows and macOS don't tell apart."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def canonical_id(name: str) -> str:

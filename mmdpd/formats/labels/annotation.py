@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmdpd.formats.text import Problem, finite
+from mmdpd.formats.text import Problem, Severity, finite, fold
 from mmdpd.heads import Heads
 
 UNNAMED = "unnamed"
@@ -81,10 +81,10 @@ class Annotation:
     classes: list[str] = field(default_factory=list)
 
     def add(self, shape: Shape, class_name: object = None, line: int = 0) -> None:
-        name = "" if class_name is None else str(class_name)
+        name = "" if class_name is None else sys.intern(fold(str(class_name)))
         self._shapes.extend(shape)
         self.lines.append(line)
-        self.classes.append(sys.intern(name.strip().casefold() or UNNAMED))
+        self.classes.append(name or UNNAMED)
 
     def add_points(self, points_xy: np.ndarray) -> None:
         self._shapes.frombytes(np.pad(points_xy.astype(np.float64), [(0, 0), (0, 2)]).tobytes())
@@ -102,7 +102,9 @@ class Annotation:
         """(N, 4) centres and sizes."""
         return np.array(self._shapes).reshape(-1, 4)
 
-    def problem(self, kind: str, message: str, severity: Any = "error", line: int = 0) -> Problem:
+    def problem(
+        self, kind: str, message: str, severity: Severity = "error", line: int = 0
+    ) -> Problem:
         return Problem(self.file, line or self.line, message, kind, severity)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from mmdpd.formats.labels.annotation import UNNAMED, Annotation
-from mmdpd.formats.text import Problem
+from mmdpd.formats.text import Problem, Severity, fold
 
 EVERY_CLASS = "*"
 
@@ -18,11 +18,11 @@ def choose_classes(
     for annotation in annotations:
         counts.update(annotation.classes)
         first.update(dict.fromkeys(set(annotation.classes) - first.keys(), annotation))
-    names = {str(name).strip().casefold() for name in wanted or []}
+    names = {fold(str(name)) for name in wanted or []}
     if EVERY_CLASS in names or counts.keys() <= {UNNAMED}:
         return set(counts), []
 
-    def problem(name: str, kind: str, message: str, severity: str) -> Problem:
+    def problem(name: str, kind: str, message: str, severity: Severity) -> Problem:
         line = first[name].lines[first[name].classes.index(name)]
         return first[name].problem(kind, message, severity, line)
 
@@ -44,6 +44,6 @@ def choose_classes(
     ]
     if unknown := sorted(names - counts.keys()):
         message = f"no label has the class {unknown[0]!r}. Choose --classes among {listed}."
-        severity = "warning" if names & counts.keys() else "error"
+        severity: Severity = "warning" if names & counts.keys() else "error"
         problems.append(problem(commonest, "classes", message, severity))
     return names, problems

@@ -56,8 +56,6 @@ class Columns:
 
 def from_header(cells: list[str], layout: str | None) -> Columns | None:
     """The columns that a row names, or None if it names no coordinates."""
-    if cells[0] == "#" and len(cells) > 1:  # as NumPy's savetxt writes a header
-        cells = cells[1:]
     names = [re.sub(r"[(\[].*|[\W_]", "", cell.casefold()) for cell in cells]
     at = {
         role: names.index(name)
@@ -91,7 +89,7 @@ def from_first_row(cells: list[str], layout: str | None) -> Columns:
     count = len(cells) - has_image - has_class
     needed = 2 if layout in (None, "points") else 4
     if count < needed:
-        raise ValueError(f"expected {needed} coordinates, not {count}. Correct the line.")
+        raise ValueError(f"expected {needed} numbers among {cells!r:.80}. Correct the line.")
     if layout is None and count != 2:
         raise ValueError(
             f"{count} numbers a row can be read in several ways. Add a header such as `x,y` or "
@@ -106,8 +104,8 @@ def from_first_row(cells: list[str], layout: str | None) -> Columns:
     )
 
 
-def unknown_header(cells: list[str]) -> ValueError:
-    return ValueError(
+def unknown_header(cells: list[str]) -> str:
+    return (
         f"no coordinates among the columns {', '.join(cells)!r:.80}. Call them x and y, or xmin, "
         f"ymin, xmax and ymax, or {_NAME_A_LAYOUT}"
     )

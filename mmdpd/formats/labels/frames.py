@@ -21,7 +21,10 @@ def to_upright(annotation: Annotation, header: ImageHeader) -> tuple[np.ndarray,
         return shapes * np.tile(upright / header.stored_wh, 2), []
     is_stored, problems = _is_on_stored_image(annotation, header)
     size = header.stored_wh if is_stored else header.upright_wh
-    if (stated := annotation.size_wh) and stated != size:
+    stated = annotation.size_wh or size
+    if not is_stored and _states_stored_size(annotation, header):
+        stated = stated[::-1]
+    if stated != size:
         found = (
             f"states a size of {stated[0]:g}×{stated[1]:g}, but the image is {size[0]}×{size[1]}"
         )
@@ -43,15 +46,15 @@ def _is_on_stored_image(annotation: Annotation, header: ImageHeader) -> tuple[bo
     """Whether the labels were drawn on an image that still had to be turned."""
     if header.orientation not in _MIRRORED:
         return False, []
-    if annotation.size_wh and header.stored_wh != header.upright_wh:
-        return _same_proportions(annotation.size_wh, header.stored_wh), []
-    points = annotation.shapes[:, :2]
-    beyond_stored, beyond_upright = (
-        (points > size).any(1).sum() for size in (header.stored_wh, header.upright_wh)
-    )
-    is_stored = annotation.frame is Frame.STORED
-    if beyond_stored != beyond_upright:
-        is_stored = beyond_stored < beyond_upright
+    states_stored = _states_stored_size(annotation, header)
+    if annotation.size_wh and header.stored_wh != header.upright_wh and not states_stored:
+        return False, []
+    is_stored = states_stored or annotation.frame is Frame.STORED
+    # The points have the last word: Label Studio states the stored size for upright labels.
+    points, size = annotation.shapes[:, :2], annotation.size_wh or header.stored_wh
+    beyond_stored, beyond_turned = ((points > wh).any(1).sum() for wh in (size, size[::-1]))
+    if header.orientation >= 5 and beyond_stored != beyond_turned:
+        is_stored = beyond_stored < beyond_turned
     if not len(points) or annotation.frame is (Frame.STORED if is_stored else Frame.UPRIGHT):
         return is_stored, []
     message = (
@@ -59,6 +62,12 @@ def _is_on_stored_image(annotation: Annotation, header: ImageHeader) -> tuple[bo
         f"{'as stored' if is_stored else 'turned upright'}. Look at them with `mmdpd check --draw`."
     )
     return is_stored, [annotation.problem("rotated", message, "warning")]
+
+
+def _states_stored_size(annotation: Annotation, header: ImageHeader) -> bool:
+    if annotation.size_wh is None or header.stored_wh == header.upright_wh:
+        return False
+    return _same_proportions(annotation.size_wh, header.stored_wh)
 
 
 def _same_proportions(a_wh: tuple[float, float], b_wh: tuple[float, float]) -> bool:

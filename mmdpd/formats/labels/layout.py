@@ -2,16 +2,16 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from mmdpd.formats.files import find_files
 from mmdpd.formats.images import IMAGE_SUFFIXES
 from mmdpd.formats.labels.annotation import Annotation
-from mmdpd.formats.text import canonical_id
+from mmdpd.formats.text import canonical_id, fold
 
 _IMAGE_FOLDER = re.compile(r"images?|imgs?|jpegimages|frames|photos|pictures", re.I)
 _LABEL_FOLDER = re.compile(
@@ -38,7 +38,7 @@ def find_nearby(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 
 class Match(NamedTuple):
-    """The images that fit a name best, and how well."""
+    """The images that fit a name best, and how well their folders agree with the name's."""
 
     images: list[Path]
     fit: tuple[int, ...] = ()
@@ -54,9 +54,10 @@ class ImageIndex:
     def __init__(self, images: Sequence[Path]) -> None:
         self._by_path = {_absolute(image): image for image in images}
         self._by_ending: defaultdict[tuple[str, ...], list[Path]] = defaultdict(list)
+        self._places = {image: _place(path) for path, image in self._by_path.items()}
         self._folder_endings: set[tuple[str, ...]] = set()
-        for path, image in self._by_path.items():
-            folders, key = _place(path), canonical_id(_stem(path.name))
+        for image, folders in self._places.items():
+            key = canonical_id(_stem(image.name))
             for start in range(len(folders) + 1):
                 self._folder_endings.add(folders[start:])
                 self._by_ending[(*folders[start:], key)].append(image)
@@ -81,7 +82,7 @@ class ImageIndex:
         path = _absolute(annotation.file.parent / name)
         # A bare name inside a file goes stale on renaming, so the file's own name counts first.
         if path in self._by_path and (len(name.parts) > 1 or len(own.images) != 1):
-            return Match([self._by_path[path]], (len(_place(path)), False))
+            return Match([self._by_path[path]], (len(_place(path)), len(_place(path)), False))
         if len(own.images) == 1:
             return own
         if not alone and os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises on long names
@@ -90,13 +91,14 @@ class ImageIndex:
         return stated if stated.images else own
 
     def _find(self, path: Path, label_file: Path) -> Match:
-        folders = _place(_absolute(path))
+        place = folders = _place(_absolute(path))
         while folders and folders not in self._folder_endings:
             folders = folders[1:]
         stem, words = _stem(path.name), re.split(r"[\W_]", label_file.stem.casefold())
         fits = {
             image: (
                 len(folders),
+                _shared_length(place, self._places[image]),
                 image.parent.name.casefold() in words,  # instances_val2017.json and val2017/
                 _stem(image.name) == stem,
                 image.suffix.casefold() == path.suffix.casefold(),
@@ -104,7 +106,7 @@ class ImageIndex:
             for image in self._by_ending.get((*folders, canonical_id(stem)), [])
         }
         best = max(fits.values(), default=())
-        return Match([image for image, fit in fits.items() if fit == best], best)
+        return Match([image for image, fit in fits.items() if fit == best], best[:3])
 
 
 def _absolute(path: Path) -> Path:
@@ -114,17 +116,16 @@ def _absolute(path: Path) -> Path:
 
 def _place(path: Path) -> tuple[str, ...]:
     return tuple(
-        _fold(name)
+        fold(name)
         for name in path.parts[:-1]
         if not (_IMAGE_FOLDER.fullmatch(name) or _LABEL_FOLDER.fullmatch(name))
     )
 
 
 def _stem(name: str) -> str:
-    stem, dot, suffix = _fold(name).rpartition(".")
-    return stem if dot + suffix in IMAGE_SUFFIXES else _fold(name)
+    stem, dot, suffix = fold(name).rpartition(".")
+    return stem if dot + suffix in IMAGE_SUFFIXES else fold(name)
 
 
-def _fold(name: str) -> str:
-    """A name as Windows and macOS compare it."""
-    return unicodedata.normalize("NFC", name).casefold()
+def _shared_length(a: Sequence[str], b: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, a, b)))

@@ -10,9 +10,11 @@ def recognise(source: Source) -> bool:
 
 def read(source: Source) -> list[Annotation]:
     points, boxes = source.json["points"], source.json.get("boxes")
-    if boxes and points and len(boxes) != len(points):
-        raise ValueError(f"{len(points)} points but {len(boxes)} boxes. Give each point its box.")
     annotation = Annotation(source.path, frame=Frame.STORED)
+    if boxes and points and len(boxes) != len(points):
+        message = f"{len(points)} points but {len(boxes)} boxes: the boxes are left out."
+        source.problems.append(annotation.problem("boxes", message, "warning"))
+        boxes = None
     for index in range(len(points or boxes or [])):
         with source.entry(name=f"head {index + 1}"):
             box = Shape.from_corners(*boxes[index]) if boxes else Shape(0, 0)

@@ -82,9 +82,9 @@ class Pairing:
     def _choose(self, image: Path) -> Annotation:
         (best, chosen), *others = sorted(self._claims[image], key=lambda c: c[0], reverse=True)
         for fit, other in others:
-            # Only folders settle it: the rest of a fit tells images apart, not labels.
-            if fit[:2] < best[:2]:
-                self._orphans.append(other)
+            if fit < best:
+                message = f"passed over for {image}, whose labels in {chosen.file} lie nearer."
+                self._problems.append(other.problem("passed-over", message, "warning"))
             else:
                 message = (
                     f"labels {image}, as {chosen.file} does. Keep one of the two, or choose with "

@@ -1,5 +1,6 @@
 """The label formats by name, and reading one file in whichever of them it is."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,8 @@ from mmdpd.formats.labels.columns import LAYOUTS
 from mmdpd.formats.labels.source import MALFORMED, Source, explain
 from mmdpd.formats.text import FileError, Problem
 from mmdpd.heads import Heads
+
+logger = logging.getLogger(__name__)
 
 _TEXT = (".txt", ".csv", ".tsv")
 
@@ -103,8 +106,10 @@ def read_mall(path: Path) -> list[Heads]:
 
 def _read_all(path: Path, format: str) -> list[Heads]:
     file = read_file(path, format, {})
-    if errors := [problem for problem in file.problems if problem.severity == "error"]:
-        raise InputError(errors[0])
+    for problem in file.problems:
+        if problem.severity == "error":
+            raise InputError(str(problem))
+        logger.warning("%s", problem)
     return [to_heads(annotation.shapes) for annotation in file.annotations]
 
 

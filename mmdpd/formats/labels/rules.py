@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from mmdpd.formats.labels.annotation import Annotation, to_heads
-from mmdpd.formats.text import Problem
+from mmdpd.formats.text import Problem, Severity
 from mmdpd.heads import Heads
 
 EDGE_MARGIN = 2  # px: rounding, and coordinates that count from 1
@@ -20,7 +20,7 @@ def apply_rules(
     points = shapes[:, :2]
     problems = []
 
-    def note(kind: str, at: np.ndarray, message: str, severity: str = "warning") -> None:
+    def note(kind: str, at: np.ndarray, message: str, severity: Severity = "warning") -> None:
         if len(at):
             message = f"{_describe(annotation, at)} {message}"
             problems.append(annotation.problem(kind, message, severity, annotation.lines[at[0]]))
@@ -36,12 +36,11 @@ def apply_rules(
         message = "between 0 and 1, so probably normalised. Multiply by the image's size."
         note("normalised", rows, message, "error")
         return Heads.empty(), problems
-    if outside.sum() <= _STRAY_SHARE * len(rows):
-        note("outside", rows[outside], f"outside {image}: left out.")
-    elif not _outside(points[rows, ::-1], size_wh).any():
+    many = outside.sum() > _STRAY_SHARE * len(rows)
+    if many and not _outside(points[rows, ::-1], size_wh).any():
         message = f"outside {image}, and x and y are probably swapped. Swap them back."
         note("swapped", rows[outside], message, "error")
-    elif outside.sum() > 2 or outside.all():
+    elif many and (outside.sum() > 2 or outside.all()):
         message = f"outside {image}, of {len(rows):,}. Check that these are this image's labels."
         note("misplaced", rows[outside], message, "error")
     else:
@@ -70,7 +69,8 @@ def _describe(annotation: Annotation, rows: np.ndarray) -> str:
     if annotation.lines[rows[0]]:
         places = [f"line {annotation.lines[row]}" for row in shown]
     else:
-        places = [f"x={x:g} y={y:g}" for x, y, _, _ in annotation.shapes[shown]]
+        centres = annotation.shapes[shown, :2]
+        places = ["a shape" if np.isnan(x) else f"x={x:g} y={y:g}" for x, y in centres]
     owner = f" of {annotation.image}" if annotation.image else ""
     listed = ", ".join(places + ["..."] * (len(rows) > len(shown)))
     return f"{len(rows):,} head{'s' * (len(rows) > 1)}{owner} ({listed})"

@@ -1,38 +1,33 @@
 """CSV or text, a row a head: a file an image, or one file with an image column."""
 
+from collections import deque
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import contextmanager
+from itertools import takewhile
 
 from mmdpd.formats.labels import columns
 from mmdpd.formats.labels.annotation import Annotation
 from mmdpd.formats.labels.columns import LAYOUTS, Columns
 from mmdpd.formats.labels.source import Source
-from mmdpd.formats.tables import Table
+from mmdpd.formats.tables import Table, is_comment, is_number
 from mmdpd.formats.text import FileError
 
 _Rows = Iterator[tuple[int, list[str]]]
 
 
 def has_header(source: Source) -> bool:
-    for _, cells in source.table.rows():
-        if not source.table.is_prose(cells):
-            break
-        try:
-            if columns.from_header(cells, None):
-                return True
-        except ValueError:
-            return "occlusion" not in map(str.casefold, cells)  # JHU's x and y are known.
-    return False
+    # Any layout of boxes will do here: a doubt between them is for `read` to raise.
+    return _find_header(source.table, "xywh") is not None
 
 
 def read(source: Source, layout: str | None = None) -> list[Annotation]:
     table = source.table
-    at, header, rows = _find_columns(table, layout)
+    at, header, rows = _find_header(table, layout) or _without_header(table, layout)
     annotations: dict[str | None, Annotation] = {}
     if at.image is None:
         annotations[None] = Annotation(source.path)
     for line, cells in rows:
-        if cells == header or cells[0].startswith("#"):
+        if cells == header or is_comment(cells):
             continue
         with source.entry(line):
             if len(cells) > at.count:
@@ -58,24 +53,35 @@ def read(source: Source, layout: str | None = None) -> list[Annotation]:
     return list(annotations.values())
 
 
-def _find_columns(table: Table, layout: str | None) -> tuple[Columns, list[str], _Rows]:
-    """The columns, the header if there is one, and the rows from there on."""
+def _find_header(table: Table, layout: str | None) -> tuple[Columns, list[str], _Rows] | None:
+    """The columns that a header names, its cells, and the rows below it."""
     rows = table.rows()
-    line, above_line, above = 0, 0, []
+    for line, cells in rows:
+        if sum(map(is_number, cells)) >= 2 and not table.is_prose(cells):
+            break
+        # NumPy's savetxt writes a header as a comment.
+        names = cells[1:] if table.is_spaced and is_comment(cells) else cells
+        with _at(table, line):
+            if found := columns.from_header(names, layout):
+                return found, cells, rows
+    return None
+
+
+def _without_header(table: Table, layout: str | None) -> tuple[Columns, list[str], _Rows]:
+    line, cells = next(table.data_rows(), (0, []))
+    if above := deque(takewhile(lambda row: row[0] != line, table.rows()), maxlen=1):
+        above_line, names = above[0]
+        # As wide as the data, it is a header, and its columns may be in any order.
+        is_header = len(names) == len(cells) and not table.is_spaced and not is_comment(names)
+        if not cells or (is_header and layout is None):
+            raise FileError(table.path, above_line, columns.unknown_header(names))
+    with _at(table, line):
+        return columns.from_first_row(cells or ["0", "0"], layout), [], table.data_rows()
+
+
+@contextmanager
+def _at(table: Table, line: int) -> Iterator[None]:
     try:
-        for line, cells in rows:
-            if table.is_prose(cells):
-                if found := columns.from_header(cells, layout):
-                    return found, cells, rows
-                above_line, above = line, cells
-            # As wide as the data, so a header, whose columns may be in any order.
-            elif len(above) == len(cells) and not above[0].startswith("#") and layout is None:
-                break
-            else:
-                return columns.from_first_row(cells, layout), [], chain([(line, cells)], rows)
-        if not above:
-            return Columns(2, "points", [0, 1]), [], rows
-        line = above_line
-        raise columns.unknown_header(above)
+        yield
     except ValueError as error:
         raise FileError(table.path, line, str(error)) from error

@@ -1,0 +1,1 @@
+"""Diagnostics of datasets and models."""
