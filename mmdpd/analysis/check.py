@@ -89,12 +89,12 @@ def _ranges(images: Sequence[LabelledImage]) -> dict[str, dict[str, float]]:
         "image_width_px": sizes_wh[:, 0],
         "image_height_px": sizes_wh[:, 1],
     }
-    statistics = {"min": np.min, "median": np.median, "max": np.max}
-    return {
-        name: {key: round(float(statistic(values)), 1) for key, statistic in statistics.items()}
-        for name, values in quantities.items()
-        if len(values)
-    }
+    return {name: _spread(values) for name, values in quantities.items() if len(values)}
+
+
+def _spread(values: np.ndarray) -> dict[str, float]:
+    low, median, high = np.quantile(values, [0, 0.5, 1]).astype(float).round(1).tolist()
+    return {"min": low, "median": median, "max": high}
 
 
 def _draw(image: LabelledImage, pixels: np.ndarray, path: Path) -> None:

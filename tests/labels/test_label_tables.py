@@ -104,3 +104,10 @@ def test_a_misspelt_name_does_not_pass_for_an_empty_scene(folder):
 def test_every_bad_row_is_listed(one_image):
     one_image.write("a.csv", "x,y\n1,\n5,6\nn/a,2")
     assert [line for *_, line in one_image.problems()] == [2, 4]
+
+
+def test_a_table_an_image_may_name_it_and_still_leaves_no_image_out(folder):
+    folder.images("a.jpg", "b.jpg", "c.jpg")
+    folder.write("a.csv", "image,x,y\na.jpg,5,6")
+    folder.write("b.csv", "image,x,y")
+    assert folder.problems() == [("error", "no-labels", "c.jpg", None)]

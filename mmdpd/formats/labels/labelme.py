@@ -38,7 +38,7 @@ def _shapes(kind: str, points: list[Any]) -> list[Shape]:
 
 def labelme_document(image_path: str, size_wh: tuple[int, int], heads: Heads) -> dict[str, Any]:
     """Predictions as LabelMe points. `image_path` leads from the JSON's folder to the image."""
-    shapes = [
+    shapes: list[dict[str, Any]] = [
         {"label": "head", "points": [point], "group_id": None, "shape_type": "point", "flags": {}}
         for point in heads.points.round(2).tolist()
     ]

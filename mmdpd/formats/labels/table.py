@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
+from pathlib import PurePath
 
 from mmdpd.formats.labels import columns
 from mmdpd.formats.labels.annotation import Annotation
@@ -24,8 +25,6 @@ def read(source: Source, layout: str | None = None) -> list[Annotation]:
     table = source.table
     at, header, rows = _find_header(table, layout) or _without_header(table, layout)
     annotations: dict[str | None, Annotation] = {}
-    if at.image is None:
-        annotations[None] = Annotation(source.path)
     for line, cells in rows:
         if cells == header or is_comment(cells):
             continue
@@ -40,7 +39,7 @@ def read(source: Source, layout: str | None = None) -> list[Annotation]:
             if image == "":
                 raise ValueError("no image is named. Fill in the image on every row.")
             if image not in annotations:
-                annotations[image] = Annotation(source.path, image, line=line)
+                annotations[image] = Annotation(source.path, image, line=line if image else None)
                 if at.image_size:
                     size = table.numbers(cells[column] or "0" for column in at.image_size)
                     annotations[image].state_size(*size)
@@ -49,8 +48,10 @@ def read(source: Source, layout: str | None = None) -> list[Annotation]:
                 shape = LAYOUTS[at.layout](*table.numbers(coordinates))
                 class_name = None if at.class_name is None else cells[at.class_name]
                 annotations[image].add(shape, class_name, line)
-    source.omits_empty_images = at.image is not None
-    return list(annotations.values())
+    # A file that names only the image it is called after says nothing of the others.
+    names = {PurePath(image).stem for image in annotations if image}
+    source.omits_empty_images = bool(names - {source.path.stem})
+    return list(annotations.values()) or [Annotation(source.path)]
 
 
 def _find_header(table: Table, layout: str | None) -> tuple[Columns, list[str], _Rows] | None:
