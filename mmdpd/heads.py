@@ -54,6 +54,13 @@ class Heads:
         return cls(np.asarray(points_xy), sizes, radii, levels)
 
     @classmethod
+    def with_extents(
+        cls, points_xy: np.ndarray, extents: np.ndarray, scores: np.ndarray | None = None
+    ) -> Self:
+        """Heads in square boxes with these diagonals."""
+        return cls(points_xy, np.repeat(extents, 2) / np.sqrt(2), scores=scores)
+
+    @classmethod
     def concatenate(cls, parts: Sequence["Heads"]) -> Self:
         columns = [part._columns() for part in parts or [cls.empty()]]
 
@@ -64,6 +71,11 @@ class Heads:
             )
 
         return cls(**{name: join(name) for name in set().union(*columns)})
+
+    @property
+    def extents(self) -> np.ndarray:
+        """(N,) diagonals of the boxes: the room that each head takes."""
+        return np.full(len(self), np.nan) if self.sizes is None else np.hypot(*self.sizes.T)
 
     def __len__(self) -> int:
         return len(self.points)

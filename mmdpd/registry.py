@@ -3,6 +3,8 @@
 from mmengine.registry import Registry
 from mmseg import registry as mmseg
 
+import mmdpd.config  # noqa: F401  Lets a config inherit from "mmdpd::...".
+
 
 def _child(parent: Registry, *locations: str) -> Registry:
     return Registry(parent.name, parent=parent, scope="mmdpd", locations=list(locations))
@@ -12,7 +14,9 @@ def _child(parent: Registry, *locations: str) -> Registry:
 # DDP wrapper are in place before anything needs them.
 MODELS = _child(mmseg.MODELS, "mmdpd.models", "mmdpd.engine")
 
-DATASETS = _child(mmseg.DATASETS, "mmdpd.datasets.benchmarks", "mmdpd.datasets.crowd")
+DATASETS = _child(
+    mmseg.DATASETS, "mmdpd.datasets.benchmarks", "mmdpd.datasets.crowd", "mmdpd.datasets.generated"
+)
 TRANSFORMS = _child(mmseg.TRANSFORMS, "mmdpd.datasets.transforms")
 METRICS = _child(mmseg.METRICS, "mmdpd.evaluation.metric")
 

@@ -5,18 +5,30 @@ code that does the work inside `run`, so that `--help` stays instant.
 """
 
 import argparse
+import logging
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from mmdpd import __version__
 from mmdpd.errors import InputError
+from mmdpd.memory import keep_freed_memory
 
-COMMANDS = ("check",)
+COMMANDS = ("predict", "check", "evaluate", "finetune", "train", "test", "export", "score")
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        report(f"warning: {record.getMessage()}")
+
+
+_WARNINGS = _Warnings(logging.WARNING)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    keep_freed_memory()
+    logging.getLogger("mmdpd").addHandler(_WARNINGS)
     try:
         return args.run(args)
     except (InputError, OSError) as error:

@@ -22,8 +22,9 @@ class CrowdLocalizationMetric(BaseMetric):
 
     default_prefix = "crowd"
 
-    def __init__(self, submission: str | None = None, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(self, submission: str | None = None, prefix: str | None = None) -> None:
+        # "gpu" gathers through the process group, on CPUs too. "cpu" would need a shared disk.
+        super().__init__(collect_device="gpu", prefix=prefix)
         self.submission = submission
 
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:

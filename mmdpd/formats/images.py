@@ -12,9 +12,9 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mmdpd.errors import InputError
 
+# HEIC can't be read, but is listed: to pass over such photos would lose them silently.
 IMAGE_SUFFIXES = frozenset(
-    ".avif .bmp .gif .jfif .jp2 .jpe .jpeg .jpg .mpo .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
-    + [".heic", ".heif"]  # Not readable, but photos: to pass over them would lose them silently.
+    ".avif .bmp .gif .heic .heif .jfif .jp2 .jpe .jpeg .jpg .mpo .pgm .png .ppm .tif .tiff .webp".split()  # noqa: E501, SIM905
 )
 MAX_PIXELS = 300_000_000
 # Named, because some of Pillow's other readers hand the file to an outside program.

@@ -55,7 +55,14 @@ def draw_labels(image: np.ndarray, heads: Heads, mask: np.ndarray) -> np.ndarray
 
 def draw_map(values: np.ndarray) -> np.ndarray:
     """A map of values from 0 to 1, on a fixed colour scale from black through red to yellow."""
-    return cv2.applyColorMap(cv2.convertScaleAbs(values, alpha=255), cv2.COLORMAP_INFERNO)[..., ::-1]
+    return cv2.applyColorMap(cv2.convertScaleAbs(values, alpha=255), cv2.COLORMAP_INFERNO)[
+        ..., ::-1
+    ]
+
+
+def picture_name(image_name: str) -> str:
+    """A JPEG's name that no image of another name shares."""
+    return image_name if image_name.endswith(".jpg") else f"{image_name}.jpg"
 
 
 def save_picture(path: Path, picture: np.ndarray) -> None:

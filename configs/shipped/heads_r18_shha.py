@@ -1,0 +1,18 @@
+# The recipe of the bundled model.
+_base_ = "../iim/iim_r18_shha.py"
+
+model = dict(
+    locator=dict(head=dict(predict_extent=True)),
+    loss=dict(extent=0.5),
+    test_cfg=dict(scale="auto", decoder="peaks", min_score=0.45),
+)
+train_pipeline = [
+    dict(type="LoadTrainImage"),
+    dict(type="HeadSizedCrop", size=256, extents=(10, 56), turn=0.08, stretch=1.14),
+    dict(type="PasteClutter", probability=0.15),
+    dict(type="ColourJitter"),
+    dict(type="CameraDamage"),
+    dict(type="PackTrainInputs", max_radius=8),
+]
+train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
+train_cfg = dict(max_iters=20_000)

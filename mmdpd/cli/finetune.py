@@ -1,0 +1,32 @@
+"""Fine-tune a model on a folder of labelled images, and write a model file."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from mmdpd.cli.label_options import add_label_options, label_options
+from mmdpd.cli.model_options import (
+    add_model_options,
+    add_model_output,
+    model_output,
+    positive_integer,
+)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER", type=Path, help="images and their labels")
+    add_model_output(parser)
+    add_model_options(parser)
+    parser.add_argument(
+        "--steps", type=positive_integer, metavar="N", help="the default suits some 20 images"
+    )
+    add_label_options(parser)
+
+
+def run(args: Namespace) -> int:
+    from mmdpd.inference.finetune import finetune
+    from mmdpd.inference.model_file import ModelFile
+
+    out = model_output(args)
+    finetune(ModelFile.read(args.model), args.folder, args.steps, **label_options(args)).save(out)
+    print(out)
+    return 0

@@ -1,0 +1,46 @@
+"""The options of the commands that read or write a model file."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from importlib import import_module
+from pathlib import Path
+
+from mmdpd.errors import InputError
+
+
+def add_model_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, metavar="FILE", help="default: the bundled model")
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        type=_imported,
+        metavar="MODULE",
+        help="import a module that registers parts which the model file names",
+    )
+
+
+def add_model_output(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="FILE", required=True, help="the model file")
+    parser.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
+
+
+def model_output(args: Namespace) -> Path:
+    """Where to write the model file, checked before any work is done."""
+    if args.out.is_dir():
+        raise InputError(f"{args.out}: is a folder. Name a file, such as model.safetensors.")
+    if args.out.exists() and not args.overwrite:
+        raise InputError(f"{args.out}: is there already. Choose another --out, or --overwrite.")
+    args.out.parent.mkdir(parents=True, exist_ok=True)
+    return args.out
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _imported(module: str) -> str:
+    try:
+        return import_module(module).__name__
+    except ImportError as error:
+        raise ArgumentTypeError(f"{error}. Install it, or put it on PYTHONPATH") from error

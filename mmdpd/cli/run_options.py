@@ -1,0 +1,48 @@
+"""The options of the commands that run a config: MMSegmentation's usual ones."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mmengine.config import Config
+
+
+def add_config_options(parser: ArgumentParser) -> None:
+    parser.add_argument("config", metavar="CONFIG", help="a file, or a name such as dpd_r18_shha")
+    parser.add_argument(
+        "--cfg-options",
+        nargs="+",
+        action="extend",
+        default=[],
+        type=_assignment,
+        metavar="KEY=VALUE",
+        help="override settings, as in train_cfg.max_iters=500",
+    )
+
+
+def add_run_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--work-dir", metavar="DIR", help="default: work_dirs/<config's name>")
+    parser.add_argument(
+        "--launcher",
+        choices=("none", "pytorch", "slurm", "mpi"),
+        help="default: pytorch under torchrun, else none",
+    )
+    parser.add_argument("--local-rank", "--local_rank", type=int, help="ignored; for old launchers")
+
+
+def config_from(args: Namespace) -> "Config":
+    from mmengine.config import DictAction
+
+    from mmdpd.config import load_config
+
+    parsed = Namespace(options=None)
+    DictAction([], "options")(ArgumentParser(), parsed, args.cfg_options)
+    config = load_config(args.config, parsed.options)
+    config.work_dir = getattr(args, "work_dir", None) or config.work_dir
+    return config
+
+
+def _assignment(text: str) -> str:
+    if "=" not in text:
+        raise ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return text

@@ -1,0 +1,57 @@
+"""What the commands that print scores have in common."""
+
+import json
+import math
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Mapping
+from typing import Any
+
+
+def add_radius_option(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--radius",
+        type=_radius,
+        metavar="large|small|PIXELS",
+        help=f"how near a prediction must be to a head; default: {default}",
+    )
+
+
+def print_scores(name: str, scores: Mapping[str, Any], as_json: bool) -> None:
+    """One set of scores, with recall by size level where the labels have levels."""
+    if as_json:
+        print(json.dumps(scores))
+        return
+    print(format_table({name: scores}))
+    levels = {key[-1]: value for key, value in scores.items() if key.startswith("recall_level_")}
+    if levels:
+        print("\nRecall by size level:", ", ".join(f"{k}: {v:.2f}" for k, v in levels.items()))
+
+
+def format_table(rows: Mapping[str, Mapping[str, Any]]) -> str:
+    """A Markdown table with a row a target."""
+    table = [["Target", "Images", "F1", "Precision", "Recall", "Radius", "MAE", "RMSE"]]
+    for name, scores in rows.items():
+        radius = scores["radius"]
+        *accuracy, mae, rmse = (
+            f"{scores[key]:.2f}" if key in scores else "-"
+            for key in ("f1", "precision", "recall", "mae", "rmse")
+        )
+        radius = radius if isinstance(radius, str) else f"{radius:g} px"
+        table.append([name, str(scores["images"]), *accuracy, radius, mae, rmse])
+    first, *rest = (max(map(len, column)) for column in zip(*table, strict=True))
+    table.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in rest)])
+    return "\n".join(
+        f"| {' | '.join([row[0].ljust(first), *map(str.rjust, row[1:], rest)])} |" for row in table
+    )
+
+
+def _radius(text: str) -> str | float:
+    if text.lower() in ("large", "small"):
+        return text.lower()
+    try:
+        pixels = float(text)
+    except ValueError:
+        pixels = math.nan
+    if not 0 < pixels < math.inf:
+        raise ArgumentTypeError(f"{text!r} is not large, small or a number of pixels above 0")
+    return pixels

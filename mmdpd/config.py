@@ -1,0 +1,52 @@
+"""Finding and reading configs, in a checkout or in an installed package."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+
+from mmdpd.errors import InputError
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the configs where OpenMMLab's packages do. A checkout has them at its top.
+CONFIGS = next(p for p in (_PACKAGE / ".mim/configs", _PACKAGE.parent / "configs") if p.is_dir())
+_PREFIX = "mmdpd::"
+_resolve_base = Config._get_cfg_path
+
+
+def _resolve_our_base(base: str, filename: str) -> tuple[str, str | None]:
+    if base.startswith(_PREFIX):
+        return str(find_config(base)), None
+    return _resolve_base(base, filename)
+
+
+# mmengine resolves `_base_ = "package::..."` only for a fixed list of packages, and offers no hook.
+Config._get_cfg_path = staticmethod(_resolve_our_base)  # type: ignore[method-assign]
+
+
+def find_config(name: str) -> Path:
+    """A config file, or a shipped config by its name or its path below `configs/`."""
+    if Path(name).is_file():
+        return Path(name)
+    ending = "/" + name.removeprefix(_PREFIX).removeprefix("configs/").removesuffix(".py") + ".py"
+    shipped = sorted(CONFIGS.rglob("*.py"))
+    for path in shipped:
+        if path.as_posix().endswith(ending):
+            return path
+    names = ", ".join(path.stem for path in shipped if "_base_" not in path.parts)
+    raise InputError(f"{name}: no such config file. The shipped configs are {names}.")
+
+
+def load_config(name: str, options: Mapping[str, Any] | None = None) -> Config:
+    """Read a config, and apply `--cfg-options` to it."""
+    path = find_config(name)
+    try:
+        config = Config.fromfile(path)
+        config.merge_from_dict(dict(options or {}))
+    except InputError:
+        raise
+    except Exception as error:  # A config is the user's program, and can raise anything.
+        raise InputError(f"{path}: {type(error).__name__}: {error}") from error
+    config.setdefault("work_dir", f"work_dirs/{path.stem}")
+    return config

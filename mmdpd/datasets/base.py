@@ -1,0 +1,106 @@
+"""What every dataset has in common."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from mmengine.dataset import BaseDataset
+
+from mmdpd.datasets.transforms import PackTestInputs
+from mmdpd.errors import InputError
+from mmdpd.evaluation.matching import Radius, has_radii
+from mmdpd.heads import Heads
+
+T = TypeVar("T")
+# An image file and its labels, if it has any.
+Entry = tuple[Path, Heads | None]
+
+
+class MissingDataset(InputError):
+    """The dataset is not there at all."""
+
+
+class HeadDataset(BaseDataset):
+    """A file list and a label reader: a subclass states the class attributes and `entries`.
+
+    Args:
+        split: One of `splits`.
+        data_root: The dataset's folder. By default it is `folder` under $MMDPD_DATA or `data/`.
+        radius: What it is scored at: "large", "small" or pixels. By default the large radius if
+            every head has a size, and else `point_radius`.
+        scale: A factor by which its images are enlarged, in training and in testing.
+        pipeline: Training transforms. Without any, it gives whole images for testing.
+    """
+
+    folder: str  # Under $MMDPD_DATA.
+    layout: ClassVar[str]
+    origin: ClassVar[str]  # Where to get it.
+    splits: ClassVar[tuple[str, ...]] = ("train", "val", "trainval", "test")
+    point_radius: ClassVar[float] = 8
+    # The public datasets' labels are in the pixels as stored, whatever the EXIF tag says.
+    upright: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        split: str = "test",
+        data_root: str | None = None,
+        radius: Radius | None = None,
+        scale: float = 1,
+        pipeline: Sequence[Any] = (),
+        **kwargs: Any,
+    ) -> None:
+        if split not in self.splits:
+            raise InputError(
+                f"{type(self).__name__} has no split {split!r}. Use {', '.join(self.splits)}."
+            )
+        self.root = (
+            Path(data_root)
+            if data_root
+            else Path(os.environ.get("MMDPD_DATA") or "data", self.folder)
+        ).expanduser()
+        self.split, self.radius, self.scale = split, radius, scale
+        super().__init__(pipeline=list(pipeline) or [PackTestInputs()], **kwargs)
+
+    def entries(self) -> Iterable[Entry]:
+        raise NotImplementedError
+
+    def load_data_list(self) -> list[dict]:
+        entries = list(self.entries())
+        if not entries:
+            raise self.missing(f"{self.root} has no images for the split {self.split!r}")
+        sized = all(heads is None or has_radii(heads) for _, heads in entries)
+        if self.radius is None:
+            self.radius = "large" if sized else self.point_radius
+        elif isinstance(self.radius, str) and not sized:
+            raise InputError(
+                f"{self.root}: not every head has a size, so there is no {self.radius} radius. "
+                "Give a radius in pixels."
+            )
+        shared = dict(radius=self.radius, scale=self.scale, upright=self.upright)
+        return [
+            dict(img_path=path, img_id=self.image_id(path), heads=heads, **shared)
+            for path, heads in entries
+        ]
+
+    def image_id(self, path: Path) -> str:
+        """The image's name in submissions and pictures."""
+        return path.stem
+
+    def require(self, *spellings: str) -> Path:
+        """The file or folder that the root must hold, under one of these names."""
+        for spelling in spellings:
+            if (self.root / spelling).exists():
+                return self.root / spelling
+        raise self.missing(f"{self.root / spellings[0]} is missing")
+
+    def missing(self, cause: str) -> MissingDataset:
+        return MissingDataset(
+            f"{cause}. {type(self).__name__} expects:\n  {self.root}/{self.layout}\n"
+            f"Get it from {self.origin}, and set MMDPD_DATA to the folder that holds {self.folder}."
+        )
+
+    def hold_out(self, items: list[T], val_share: float) -> list[T]:
+        """This split's part of a list whose last `val_share` is the validation set."""
+        cut = len(items) - max(1, round(val_share * len(items)))
+        return {"train": items[:cut], "val": items[cut:]}.get(self.split, items)

@@ -1,0 +1,20 @@
+"""From a dataset's entry to what the model takes. Importing registers the transforms.
+
+They pass a dict with `img` (8-bit RGB), `heads` and, once cropped, `valid` (0 on padding).
+"""
+
+from mmdpd.datasets.transforms.clutter import PasteClutter
+from mmdpd.datasets.transforms.crops import HeadSizedCrop, RandomScaledCrop
+from mmdpd.datasets.transforms.loading import LoadTrainImage, PackTestInputs, PackTrainInputs
+from mmdpd.datasets.transforms.photometric import CameraDamage, ColourJitter
+
+__all__ = [
+    "CameraDamage",
+    "ColourJitter",
+    "HeadSizedCrop",
+    "LoadTrainImage",
+    "PackTestInputs",
+    "PackTrainInputs",
+    "PasteClutter",
+    "RandomScaledCrop",
+]

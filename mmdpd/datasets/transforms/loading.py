@@ -1,0 +1,77 @@
+"""The first and the last step of a data pipeline."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from mmengine.structures import BaseDataElement
+
+from mmdpd.datasets.masks import draw_instances, head_extents
+from mmdpd.errors import InputError
+from mmdpd.formats.images import read_image
+from mmdpd.heads import Heads
+from mmdpd.registry import TRANSFORMS
+
+
+@TRANSFORMS.register_module()
+class LoadTrainImage:
+    """Decodes the image, and sizes each head while it still has all its neighbours.
+
+    Args:
+        cache_mb: Images are kept decoded until they fill this much of a process's memory.
+    """
+
+    def __init__(self, cache_mb: int = 600) -> None:
+        self.free_bytes = cache_mb * 2**20
+        self.cache: dict[Path, dict] = {}
+
+    def __call__(self, sample: dict) -> dict:
+        path, heads = sample["img_path"], sample["heads"]
+        if path in self.cache:
+            return sample | self.cache[path]
+        if heads is None:
+            raise InputError(f"{path}: has no labels to train on. Choose another split.")
+        image = _pixels(sample)
+        loaded = dict(img=image, heads=Heads.with_extents(heads.points, head_extents(heads)))
+        if image.nbytes <= self.free_bytes:
+            self.free_bytes -= image.nbytes
+            self.cache[path] = loaded
+        return sample | loaded
+
+
+@TRANSFORMS.register_module()
+class PackTrainInputs:
+    """Draws the crop's mask, with blobs of at most `max_radius` pixels."""
+
+    def __init__(self, max_radius: float = 8) -> None:
+        self.max_radius = max_radius
+
+    def __call__(self, sample: dict) -> dict:
+        image, heads = sample["img"], sample["heads"]
+        instances = draw_instances(heads, image.shape[1::-1], self.max_radius)
+        # The background's index, -1, picks the 0 at the end.
+        log_extents = np.r_[np.log(heads.extents), 0].astype(np.float32)
+        targets = dict(
+            mask=(instances >= 0) * sample["valid"],
+            weight=sample["valid"],
+            log_extent=log_extents[instances],
+        )
+        return dict(
+            inputs=torch.from_numpy(image),
+            data_samples={name: torch.from_numpy(t)[None].float() for name, t in targets.items()},
+        )
+
+
+class PackTestInputs:
+    """The whole image, with what the metric needs to know of it."""
+
+    def __call__(self, sample: dict) -> dict:
+        facts = {name: sample[name] for name in ("img_id", "radius", "scale")}
+        return dict(
+            inputs=_pixels(sample),
+            data_samples=BaseDataElement(metainfo=facts, gt_heads=sample["heads"]),
+        )
+
+
+def _pixels(sample: dict) -> np.ndarray:
+    return sample["img"] if "img" in sample else read_image(sample["img_path"], sample["upright"])

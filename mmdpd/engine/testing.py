@@ -1,0 +1,80 @@
+"""Scoring a checkpoint on a config's target datasets."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+from mmengine.runner import Runner
+
+from mmdpd.datasets.base import HeadDataset, MissingDataset
+from mmdpd.engine.reporting import MatchPictureHook, ProgressBarHook
+from mmdpd.engine.runs import running
+from mmdpd.errors import InputError
+from mmdpd.evaluation.matching import Radius
+from mmdpd.registry import DATASETS
+
+logger = logging.getLogger(__name__)
+
+
+def score_targets(
+    config: Config,
+    checkpoint: str,
+    names: Sequence[str] | None = None,
+    radius: Radius | None = None,
+    show_dir: Path | None = None,
+    submission_dir: Path | None = None,
+    launcher: str | None = None,
+) -> dict[str, dict[str, Any]] | None:
+    """The scores of the named targets, or of all that are there. Only the main process gets them.
+
+    Args:
+        radius: In place of each target's own.
+        show_dir: Where to draw hits, misses and false alarms, in a folder a target.
+        submission_dir: Where to write the predictions in NWPU's format, in a file a target.
+    """
+    config.load_from, config.resume = checkpoint, False
+    config.log_level, config.default_hooks.logger = "WARNING", None
+    scores = {}
+    with running(config, launcher) as runner:
+        runner.load_or_resume()
+        runner.register_hook(pictures := MatchPictureHook())
+        runner.register_hook(ProgressBarHook())
+        for name, dataset in _find_targets(runner, names, radius).items():
+            pictures.folder = show_dir and show_dir / name
+            submission = submission_dir and str(submission_dir / f"{name}.txt")
+            metrics = _test(runner, dataset, dict(config.test_evaluator, submission=submission))
+            scores[name] = {**metrics, "radius": dataset.radius, "images": len(dataset)}
+    return scores if runner.rank == 0 else None
+
+
+def _find_targets(
+    runner: Runner, names: Sequence[str] | None, radius: Radius | None
+) -> dict[str, HeadDataset]:
+    known = {**runner.cfg.targets, **runner.cfg.get("optional_targets", {})}
+    if unknown := [name for name in names or () if name not in known]:
+        raise InputError(f"The config has no target {unknown[0]}. It has {', '.join(known)}.")
+    found, missing = {}, {}
+    for name in names or runner.cfg.targets:
+        try:
+            found[name] = DATASETS.build({**known[name], **({"radius": radius} if radius else {})})
+        except MissingDataset as error:
+            if names:
+                raise
+            missing[name] = error
+    if not found:
+        raise InputError("\n".join(["None of the targets was found.", *map(str, missing.values())]))
+    if missing and runner.rank == 0:
+        logger.warning(
+            "Not found, so not scored: %s. Name one with --targets to see the layout it needs.",
+            ", ".join(missing),
+        )
+    return found
+
+
+def _test(runner: Runner, dataset: HeadDataset, evaluator: dict) -> dict[str, float]:
+    # A Runner has one test loop, and no public way to give it another.
+    runner._test_dataloader = {**runner.cfg.test_dataloader, "dataset": dataset}
+    runner._test_evaluator, runner._test_loop = evaluator, dict(runner.cfg.test_cfg)
+    return {name.rpartition("/")[2]: value for name, value in runner.test().items()}

@@ -1,0 +1,34 @@
+"""The locator, its parts, and the methods that train it. Importing registers them all."""
+
+import warnings
+
+with warnings.catch_warnings():
+    # mmcv regrets that it lacks a compiled operator, which nothing here uses.
+    warnings.filterwarnings("ignore", "Fail to import", UserWarning)
+    import mmseg.models  # noqa: F401  A child registry doesn't import its parent's parts.
+
+from mmdpd.models.backbones.vgg_fpn import VGGFPN
+from mmdpd.models.decode_heads.decoders import DeconvDecoder, ShuffleDecoder
+from mmdpd.models.decode_heads.iim_head import IIMHead
+from mmdpd.models.decode_heads.threshold import DPDGeneratorHead, ThresholdLearner
+from mmdpd.models.losses.erm import ERMLoss
+from mmdpd.models.necks.concat_fpn import ConcatFPN
+from mmdpd.models.necks.light_fpn import LightFPN
+from mmdpd.models.segmentors.dpd import DPD
+from mmdpd.models.segmentors.erm import ERM
+from mmdpd.models.segmentors.locator import IIMLocator
+
+__all__ = [
+    "DPD",
+    "ERM",
+    "VGGFPN",
+    "ConcatFPN",
+    "DPDGeneratorHead",
+    "DeconvDecoder",
+    "ERMLoss",
+    "IIMHead",
+    "IIMLocator",
+    "LightFPN",
+    "ShuffleDecoder",
+    "ThresholdLearner",
+]

@@ -1,0 +1,21 @@
+import torch
+from mmengine.dist import all_reduce, get_world_size
+from torch import Tensor
+
+
+def dice_loss(first: Tensor, second: Tensor, weight: Tensor | float = 1) -> Tensor:
+    """1 − 2·|a∘b| / (|a| + |b|), summed over the whole batch on every rank.
+
+    Summing first keeps the gradient of a crop with no heads small. One pixel is added above and
+    below, so that two empty maps agree.
+    """
+    sums = torch.stack([(first * second * weight).sum(), ((first + second) * weight).sum()])
+    overlap, total = _sum_over_ranks(sums)
+    return 1 - (2 * overlap + 1) / (total + 1)
+
+
+def _sum_over_ranks(local: Tensor) -> Tensor:
+    total = local.detach().clone()
+    all_reduce(total)
+    # DDP will average the ranks' gradients, where a sum needs them added.
+    return total + get_world_size() * (local - local.detach())

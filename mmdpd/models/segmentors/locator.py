@@ -1,0 +1,58 @@
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from mmdpd.models.backbones.pretrained import load_pretrained
+from mmdpd.models.decode_heads.iim_head import Maps
+from mmdpd.registry import MODELS
+
+
+@MODELS.register_module()
+class IIMLocator(nn.Module):
+    """The network that finds heads. It knows nothing of how it is trained.
+
+    Args:
+        backbone: Config of any MMSegmentation backbone.
+        neck: Config of the part that makes one feature map of the backbone's stages.
+        backbone_weights: A file or a Hugging Face repository to start the backbone from.
+        mean, std: Of the RGB channels, on a scale of 0 to 255.
+    """
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self,
+        backbone: dict,
+        head: dict,
+        neck: dict | None = None,
+        backbone_weights: str | None = None,
+        mean: Sequence[float] = (123.675, 116.28, 103.53),
+        std: Sequence[float] = (58.395, 57.12, 57.375),
+    ) -> None:
+        super().__init__()
+        self.backbone = MODELS.build(backbone)
+        self.neck = MODELS.build(neck) if neck else nn.Identity()
+        self.head = MODELS.build(head)
+        self.backbone_weights = backbone_weights
+        self.register_buffer("mean", torch.tensor(mean), persistent=False)
+        self.register_buffer("std", torch.tensor(std), persistent=False)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def init_weights(self) -> None:
+        if hasattr(self.backbone, "init_weights"):
+            self.backbone.init_weights()
+        if self.backbone_weights:
+            load_pretrained(self.backbone, self.backbone_weights)
+
+    def encode(self, images: Tensor) -> Tensor:
+        """Features of RGB images of shape (B, H, W, 3), on a scale of 0 to 255."""
+        normalised = (images - self.mean).div_(self.std).permute(0, 3, 1, 2)
+        return self.neck(self.backbone(normalised))
+
+    def decode(self, features: Tensor) -> Maps:
+        return self.head(features)
+
+    def forward(self, images: Tensor) -> Maps:
+        return self.decode(self.encode(images))

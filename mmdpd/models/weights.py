@@ -1,0 +1,67 @@
+"""Reading weights without running code, and checking that they fit."""
+
+import pickle
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from mmdpd.errors import InputError
+
+FORMAT_VERSION = 1  # Of checkpoints.
+LOCATOR = "locator."  # The prefix of the locator's weights, under every method.
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """A checkpoint, with at least `state_dict` and `meta`. A file of bare weights will do."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    try:
+        with path.open("rb") as file:
+            is_safetensors = file.read(9)[8:] == b"{"  # A length, then a JSON header.
+        stored = load_file(path) if is_safetensors else torch.load(path, "cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise InputError(
+            f"{path}: refused. It is not a checkpoint of tensors and plain data, "
+            "and loading anything else could run code."
+        ) from error
+    except (SafetensorError, RuntimeError, OSError, EOFError, LookupError, ValueError) as error:
+        raise InputError(f"{path}: cut off, damaged, or not a checkpoint.") from error
+    is_whole = isinstance(stored, dict) and "state_dict" in stored
+    checkpoint: dict[str, Any] = {"meta": {}, **(stored if is_whole else {"state_dict": stored})}
+    if not all(isinstance(checkpoint[part], dict) for part in ("state_dict", "meta")):
+        raise InputError(f"{path}: not a checkpoint.")
+    if checkpoint["meta"].get("mmdpd_format", FORMAT_VERSION) > FORMAT_VERSION:
+        raise InputError(f"{path}: written by a newer mmdpd. Upgrade to read it.")
+    return checkpoint
+
+
+def locator_weights(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name: tensor for name, tensor in weights.items() if str(name).startswith(LOCATOR)}
+
+
+def check_fit(weights: Mapping[str, Any], needed: Mapping[str, Tensor], source: object) -> None:
+    """Refuse weights unless they are finite and have just the needed names and shapes."""
+    shared = [name for name in needed if name in weights]
+    faults = {
+        "missing": [name for name in needed if name not in weights],
+        "unexpected": [name for name in weights if name not in needed],
+        "of another shape": [
+            name for name in shared if getattr(weights[name], "shape", None) != needed[name].shape
+        ],
+    }
+    found = [
+        f"{len(names)} {fault}, such as {names[0]}" for fault, names in faults.items() if names
+    ]
+    if found:
+        raise InputError(f"{source}: its weights don't fit this model: {'; '.join(found)}.")
+    if not all_finite(weights):
+        raise InputError(f"{source}: its weights hold NaN or infinity.")
+
+
+def all_finite(weights: Mapping[str, Tensor]) -> bool:
+    return all(tensor.isfinite().all() for tensor in weights.values())

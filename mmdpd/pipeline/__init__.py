@@ -1,0 +1,1 @@
+"""From an image to Heads, around a `forward` callable. Nothing here imports torch."""

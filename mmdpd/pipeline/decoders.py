@@ -1,0 +1,41 @@
+"""From maps to Heads."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from mmdpd.heads import Heads
+from mmdpd.pipeline.maps import TileMaps
+
+_MIN_AREA = 3
+_SMOOTHING = 1.5  # Sigma, in pixels.
+# Peaks this weak are no heads, but still count towards a head that another scale sees.
+_FAINTEST_PEAK = 0.05
+
+
+def components(maps: TileMaps) -> Heads:
+    """IIM's decoder: centroids of the 4-connected blobs over the threshold, of 3 pixels or more."""
+    binary = maps.confidence >= maps.threshold
+    count, labels, stats, centroids = cv2.connectedComponentsWithStats(
+        binary.view(np.uint8), connectivity=4
+    )
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    scores = np.bincount(labels[binary], maps.confidence[binary], count)[1:] / areas
+    return Heads(centroids[1:], scores=scores)[areas >= _MIN_AREA]
+
+
+def peaks(maps: TileMaps) -> Heads:
+    """Local maxima of the smoothed confidence, which part the heads that one blob would merge."""
+    smooth = cv2.GaussianBlur(maps.confidence, (9, 9), _SMOOTHING)
+    is_peak = (smooth >= cv2.dilate(smooth, np.ones((5, 5), np.uint8))) & (smooth > _FAINTEST_PEAK)
+    # A saturated blob is flat on top: that is one peak.
+    centroids = cv2.connectedComponentsWithStats(is_peak.view(np.uint8))[3][1:]
+    x, y = np.rint(centroids).astype(int).T
+    if maps.extent is None:
+        return Heads(centroids, scores=smooth[y, x])
+    stride = smooth.shape[1] // maps.extent.shape[1]
+    return Heads.with_extents(centroids, maps.extent[y // stride, x // stride], smooth[y, x])
+
+
+DECODERS: dict[str, Callable[[TileMaps], Heads]] = {"components": components, "peaks": peaks}

@@ -1,0 +1,19 @@
+"""Recognising one head in two sets of predictions."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+
+def pair_up(new_xy: np.ndarray, known_xy: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
+    """For each new point, the known point that it repeats, or -1.
+
+    That is its nearest one, if within `reach` and if no other new point has a closer claim.
+    """
+    partners = np.full(len(new_xy), -1)
+    if len(new_xy) and len(known_xy):
+        distances, nearest = KDTree(known_xy).query(new_xy)
+        claimants = np.flatnonzero(distances <= reach)
+        claimants = claimants[distances[claimants].argsort()]
+        winners = claimants[np.unique(nearest[claimants], return_index=True)[1]]
+        partners[winners] = nearest[winners]
+    return partners

@@ -1,0 +1,121 @@
+"""Running a network over an image of any size, at one scale, in bounded memory."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mmdpd.heads import Heads
+from mmdpd.pipeline.maps import PADDING_RGB, SIZE_MULTIPLE, Forward, TileMaps
+from mmdpd.pipeline.pairing import pair_up
+
+# Both in the network's pixels.
+_CONTEXT = 96  # What a tile sees beyond its core.
+_SEAM = 6  # How far two tiles may disagree on where a head is.
+
+Cell = tuple[int, int]  # Column and row.
+
+
+class Tile(NamedTuple):
+    """The maps of a window of the image. Corners are x and y in the image's pixels."""
+
+    maps: TileMaps
+    window: np.ndarray  # (2, 2): the start, and the stop just past the last pixel.
+    core: np.ndarray  # The part of the window that this tile answers for.
+    size_wh: np.ndarray  # Of the maps, less their padding.
+
+    @property
+    def to_image(self) -> np.ndarray:
+        """The affine map from the maps' pixels to the image's."""
+        zoom = (self.window[1] - self.window[0]) / self.size_wh
+        return np.column_stack([np.diag(zoom), self.window[0] + (zoom - 1) / 2])
+
+
+class TileGrid:
+    """An image at one scale, cut into even cores of at most about `side` network pixels."""
+
+    def __init__(self, image: np.ndarray, scale: float, side: int) -> None:
+        self.image, self.scale = image, scale
+        self.size_wh = np.array(image.shape[1::-1])
+        # Windows start on the network's stride, so that overlapping ones compute the same values.
+        step = math.ceil(SIZE_MULTIPLE / scale) if math.log2(scale) % 1 == 0 else SIZE_MULTIPLE
+        self.context = step * math.ceil(_CONTEXT / scale / step)
+        self.edges = []
+        for length in self.size_wh:
+            core = step * math.ceil(length / math.ceil(length * scale / side) / step)
+            self.edges.append(np.r_[0:length:core, length])
+
+    def cells(self) -> list[Cell]:
+        return list(product(range(len(self.edges[0]) - 1), range(len(self.edges[1]) - 1)))
+
+    def cells_of(self, points_xy: np.ndarray) -> list[Cell]:
+        columns, rows = (
+            np.searchsorted(edges[1:-1], along, side="right").tolist()
+            for edges, along in zip(self.edges, points_xy.T, strict=True)
+        )
+        return list(zip(columns, rows, strict=True))
+
+    def tiles(self, forward: Forward, cells: Iterable[Cell]) -> Iterator[Tile]:
+        for column, row in cells:
+            core = np.column_stack(
+                [self.edges[0][column : column + 2], self.edges[1][row : row + 2]]
+            )
+            window = _grown(core, self.context).clip(0, self.size_wh)
+            (left, top), (right, bottom) = window
+            size_wh = np.rint((window[1] - window[0]) * self.scale).astype(int).clip(1)
+            interpolation = cv2.INTER_AREA if self.scale < 1 else cv2.INTER_LINEAR
+            pixels = cv2.resize(
+                self.image[top:bottom, left:right], size_wh.tolist(), interpolation=interpolation
+            )
+            pad_x, pad_y = -size_wh % SIZE_MULTIPLE
+            pixels = cv2.copyMakeBorder(
+                pixels, 0, pad_y, 0, pad_x, cv2.BORDER_CONSTANT, value=PADDING_RGB
+            )
+            yield Tile(forward(pixels), window, core, size_wh)
+
+    def locate(
+        self, forward: Forward, decode: Callable[[TileMaps], Heads], cells: Iterable[Cell]
+    ) -> Heads:
+        """The heads of these cells. One on a seam is taken from the first tile that sees it."""
+        slack = _SEAM / self.scale
+        found, on_seams = [], np.empty((0, 2))
+        for tile in self.tiles(forward, cells):
+            heads = decode(tile.maps)
+            heads = heads[(heads.points < tile.size_wh).all(1)].transformed(tile.to_image)
+            heads = heads[_within(heads.points, _grown(tile.core, slack))]
+            near_seam = ~_within(heads.points, _grown(tile.core, -2 * slack))
+            is_new = np.ones(len(heads), bool)
+            is_new[near_seam] = pair_up(heads.points[near_seam], on_seams, slack) < 0
+            found.append(heads[is_new])
+            on_seams = np.vstack([on_seams, heads.points[near_seam & is_new]])
+        return Heads.concatenate(found)
+
+    def stitch(self, forward: Forward, size_wh: tuple[int, int]) -> TileMaps:
+        """The whole image's confidence and threshold, resized to `size_wh`."""
+        whole = TileMaps(*np.zeros((2, *size_wh[::-1]), np.float32))
+        zoom = size_wh / self.size_wh
+        for tile in self.tiles(forward, self.cells()):
+            core = np.rint(tile.core * zoom).astype(int)
+            (left, top), (right, bottom) = core
+            to_core = tile.to_image * zoom[:, None]
+            to_core[:, 2] += (zoom - 1) / 2 - core[0]
+            for target, source in zip(whole[:2], tile.maps[:2], strict=True):
+                if right > left and bottom > top:
+                    target[top:bottom, left:right] = cv2.warpAffine(
+                        source,
+                        to_core,
+                        (right - left, bottom - top),
+                        borderMode=cv2.BORDER_REPLICATE,
+                    )
+        return whole
+
+
+def _grown(box: np.ndarray, by: float) -> np.ndarray:
+    return box + np.array([[-by], [by]])
+
+
+def _within(points_xy: np.ndarray, box: np.ndarray) -> np.ndarray:
+    return ((points_xy >= box[0]) & (points_xy < box[1])).all(1)
