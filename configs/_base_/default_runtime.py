@@ -8,7 +8,7 @@ default_hooks = dict(
     checkpoint=dict(type="SafeCheckpointHook"),
 )
 log_processor = dict(by_epoch=False, window_size=50, mean_pattern=r".*(loss|time|threshold).*")
-visualizer = dict(type="Visualizer", name="visualizer", vis_backends=[dict(type="LocalVisBackend")])
+visualizer = dict(type="Visualizer", vis_backends=[dict(type="LocalVisBackend")])
 log_level = "INFO"
 load_from = None
 resume = False

@@ -76,8 +76,8 @@ class SafeCheckpointHook(Hook):
         work_dir = Path(runner.work_dir)
         earlier = [path for name in (LAST, BEST) if (path := work_dir / name).exists()]
         if earlier and runner.iter == 0:
-            attic = Path(runner.log_dir, "earlier_run")
-            attic.mkdir()
+            attic = work_dir / "earlier" / runner.experiment_name
+            attic.mkdir(parents=True)
             for path in earlier:
                 path.rename(attic / path.name)
             (work_dir / _POINTER).unlink(missing_ok=True)

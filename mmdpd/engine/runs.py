@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
+from uuid import uuid4
 
 from mmengine.config import Config
 from mmengine.runner import Runner
@@ -21,6 +22,8 @@ _NOISE = re.compile(r"paramwise_options|is skipped since|be deprecated in future
 def running(config: Config, launcher: str | None = None) -> Iterator[Runner]:
     """A Runner in its process group. It logs to stderr, as stdout is for results."""
     config.launcher = launcher or detect_launcher()
+    # mmengine shares a logger and a message hub between runs of one name in one process.
+    config.experiment_name = f"run_{uuid4().hex[:8]}"
     with redirect_stdout(sys.stderr), process_group(config.launcher):
         runner = Runner.from_cfg(config)
         runner.logger.addFilter(_is_worth_logging)

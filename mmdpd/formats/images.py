@@ -1,6 +1,7 @@
 """Image files as 8-bit RGB arrays."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -81,7 +82,9 @@ def _too_large(name: object) -> InputError:
 @contextmanager
 def _open(path: Path) -> Iterator[Image.Image]:
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(path, formats=_FORMATS)
+        with image:
             check_pixel_limit(path, *image.size)
             yield image
     except Image.DecompressionBombError as error:

@@ -1,5 +1,6 @@
 """Video files, a frame at a time."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import av.logging
 import numpy as np
 
 from mmdpd.errors import InputError
@@ -19,6 +21,10 @@ VIDEO_SUFFIXES = frozenset(
 _CONTAINERS = "mov,avi,matroska,asf,flv,mpeg,mpegts,mpegvideo,ogg,h264,hevc,m4v"
 _MILLISECOND = Fraction(1, 1000)
 
+av.logging.set_level(av.logging.ERROR)
+av.logging.set_skip_repeated(False)
+logging.getLogger("libav").addHandler(logging.NullHandler())  # Faults get our own messages.
+
 
 def read_video(path: Path, stride: int = 1) -> Iterator[tuple[int, float, np.ndarray]]:
     """Every `stride`-th frame's index, time in seconds, and upright RGB pixels.
@@ -28,12 +34,12 @@ def read_video(path: Path, stride: int = 1) -> Iterator[tuple[int, float, np.nda
     with _open(path) as (container, video):
         rate = video.guessed_rate or 25
         index, start, end = 0, None, 0.0
-        for packet in container.demux():
+        for packet in _whole_packets(path, container):
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                 end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
             if packet.stream.index != video.index:
                 continue
-            for frame in [] if packet.is_corrupt else packet.decode():
+            for frame in packet.decode():
                 if frame.is_corrupt:
                     raise InputError(f"{path}: damaged at frame {index}.")
                 time = float(index / rate) if frame.time is None else frame.time
@@ -42,8 +48,6 @@ def read_video(path: Path, stride: int = 1) -> Iterator[tuple[int, float, np.nda
                     pixels = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
                     yield index, time - start, np.ascontiguousarray(pixels)
                 index += 1
-            if packet.is_corrupt:
-                raise InputError(f"{path}: cut off or damaged at frame {index}.")
         stated = _stated_seconds(container, video)
         if not index or end < stated - max(0.1, 2 / rate):
             raise InputError(
@@ -93,6 +97,20 @@ def _open(path: Path) -> Iterator[tuple[Any, Any]]:
             yield container, video
     except av.FFmpegError as error:
         raise InputError(f"{path}: cut off, damaged or not a video ({error.strerror}).") from error
+
+
+def _whole_packets(path: Path, container: Any) -> Iterator[Any]:
+    """The packets up to the first fault. Some readers skip past damage, and only log it."""
+    packets = container.demux()
+    while True:
+        with av.logging.Capture() as log:
+            packet = next(packets, None)
+        complained = any(name == container.format.name for _, name, _ in log)
+        if complained or (packet is not None and packet.is_corrupt):
+            raise InputError(f"{path}: cut off or damaged part of the way through.")
+        if packet is None:
+            return
+        yield packet
 
 
 def _stated_seconds(container: Any, video: Any) -> float:

@@ -1,6 +1,6 @@
 """The one path to a prediction: validation, testing, photos and video all take it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -41,6 +41,7 @@ class Pipeline:
             'scale "auto" needs the peaks decoder': self.scale == "auto"
             and self.decoder != "peaks",
             "the peaks decoder needs a min_score": self.decoder == "peaks" and self.min_score <= 0,
+            "pyramid's settings must be above 0": min(astuple(Pyramid(**self.pyramid))) <= 0,
             "tile must be from 128 to 8192": not 128 <= self.tile <= 8192,
         }
         for fault, found in faults.items():

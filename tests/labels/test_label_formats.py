@@ -102,7 +102,7 @@ POINTS = [
     ("via", "all.json", via({"name": "point", "cx": 30, "cy": 50})),
     ("cclabeler", "a.json", {"points": [{"x": 30, "y": 50}], "boxes": []}),
     ("nwpu", "a.json", {"points": [[30, 50]]}),
-    ("jhu", "a.txt", "30 50 0 7 1 1\n"),
+    ("jhu", "a.txt", "30 50 0 0 1 1\n"),
     ("mat", "a_ann.mat", mat(annPoints=np.uint8([[30, 50]]))),
     ("mat", "GT_a.mat", mat(image_info=cell({"location": [[30.0, 50.0]], "number": 1}))),
     ("csv", "a.txt", "30 50\n"),

@@ -1,8 +1,11 @@
 from collections.abc import Iterator
 
+import numpy as np
+
 from mmdpd.datasets.base import Entry, HeadDataset
 from mmdpd.formats.files import find_files
 from mmdpd.formats.labels import read_labels
+from mmdpd.heads import Heads
 from mmdpd.registry import DATASETS
 
 
@@ -18,4 +21,7 @@ class JHUCrowdDataset(HeadDataset):
         for split in ("train", "val") if self.split == "trainval" else (self.split,):
             labels = self.require(f"{split}/gt")
             for image in find_files(self.require(f"{split}/images"), {".jpg"}):
-                yield image, read_labels(labels / f"{image.stem}.txt", "jhu")
+                heads = read_labels(labels / f"{image.stem}.txt", "jhu")
+                # Every head is a box, if only of 0 by 0, so the whole set has radii.
+                sizes = np.zeros_like(heads.points) if heads.sizes is None else heads.sizes
+                yield image, Heads.from_sizes(heads.points, np.nan_to_num(sizes))

@@ -109,9 +109,9 @@ class Annotation:
 
 
 def to_heads(shapes: np.ndarray) -> Heads:
-    """Heads from (N, 4) centres and sizes. A box with no area has no size."""
+    """Heads from (N, 4) centres and sizes. A box that is a mere point has no size."""
     points, sizes = shapes[:, :2].copy(), shapes[:, 2:]
-    measured = (sizes > 0).all(1, keepdims=True)
+    measured = (sizes > 0).any(1, keepdims=True)
     if not measured.any():
         return Heads(points)
     return Heads.from_sizes(points, np.where(measured, sizes, np.nan))

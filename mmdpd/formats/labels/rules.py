@@ -56,7 +56,8 @@ def apply_rules(
 
 
 def _outside(points: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
-    return ((points < -EDGE_MARGIN) | (points > np.add(size_wh, EDGE_MARGIN))).any(1)
+    beyond: np.ndarray = (points < -EDGE_MARGIN) | (points > np.add(size_wh, EDGE_MARGIN))
+    return beyond[:, 0] | beyond[:, 1]
 
 
 def _look_normalised(points: np.ndarray) -> bool:

@@ -1,0 +1,104 @@
+import json
+import sys
+from functools import cache
+
+import numpy as np
+import pytest
+from runs import shell
+
+from mmdpd import Heads, InputError
+from mmdpd.evaluation import matching
+from mmdpd.evaluation.matching import match
+from mmdpd.evaluation.scores import Tally, summarize
+
+
+def most_matches(allowed):
+    """Tries every assignment."""
+
+    @cache
+    def best(head, used):
+        if head == len(allowed):
+            return 0
+        free = [p for p in np.flatnonzero(allowed[head]) if p not in used]
+        return max([best(head + 1, used), *(1 + best(head + 1, used | {p}) for p in free)])
+
+    return best(0, frozenset())
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_matching_is_valid_and_as_large_as_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    predicted, true = (rng.integers(0, 12, (rng.integers(9), 2)) for _ in range(2))
+    radii = rng.integers(-1, 7, len(true))
+    allowed = np.linalg.norm(true[:, None] - predicted, axis=2) <= radii[:, None]
+
+    matched = match(Heads(predicted), Heads(true, radii=np.c_[radii, radii]), "large")
+
+    heads = np.flatnonzero(matched >= 0)
+    assert allowed[heads, matched[heads]].all()
+    assert len(set(matched[heads])) == len(heads) == most_matches(allowed)
+
+
+def test_scores_follow_a_worked_example():
+    truth = Heads.from_boxes([[0, 0, 6, 8], [100, 100, 130, 140]])  # Radii 3 and 5; 15 and 25.
+    predicted = Heads([[3, 9], [115, 134], [300, 300]])
+    none = Heads.empty()
+
+    large = summarize([Tally.of(predicted, truth, "large"), Tally.of(predicted, none, "large")])
+    small = summarize([Tally.of(predicted, truth, "small")])
+
+    assert (large["tp"], large["fp"], large["fn"], large["f1"]) == (2, 4, 0, 50)
+    assert (large["mae"], large["nae"]) == (2, 0.5)
+    assert large["rmse"] == pytest.approx(5**0.5)
+    assert (small["recall_level_1"], small["recall_level_3"]) == (0, 100)
+
+
+def test_too_many_pairs_are_refused(monkeypatch):
+    monkeypatch.setattr(matching, "MAX_PAIRS", 99)
+    heap = Heads(np.zeros((10, 2)))
+    with pytest.raises(InputError, match="smaller radius"):
+        match(heap, heap, 1)
+
+
+@pytest.mark.parametrize(
+    ("predictions", "truth", "radius", "expected"),
+    [
+        ("nwpu_val_raz", "nwpu_val_gt", "large", (111_668, 62.49, 69.29, 56.90, 128.71, 665.39)),
+        ("nwpu_val_raz", "nwpu_val_gt", "small", (97_432, 54.52, 60.46, 49.65)),
+        ("shhb_test_fidtm", "shhb_test_gt_4px_8px", "large", (32_608, 83.54, 83.92, 83.17)),
+        ("shhb_test_fidtm", "shhb_test_gt_4px_8px", "small", (25_235, 64.65, 64.94, 64.36)),
+        ("shhb_test_fidtm", "shhb_test_gt_4px_8px", "4", (25_235, 64.65, 64.94, 64.36)),
+    ],
+)
+def test_known_scores_come_out_exactly(mmdpd, real_data, predictions, truth, radius, expected):
+    files = (real_data / "scoring" / f"{name}.txt" for name in (predictions, truth))
+    scores = json.loads(mmdpd("score", *files, "--radius", radius, "--json").out)
+    names = ("tp", "f1", "precision", "recall", "mae", "rmse")[: len(expected)]
+    assert tuple(round(scores[name], 2) for name in names) == expected
+
+
+@pytest.mark.parametrize(
+    ("predictions", "truth", "flags", "code", "message"),
+    [
+        ("1 1 5 5", "1 1 5 5 4 8 1\n2 0", (), 1, "p.txt: has no line for 1"),
+        ("1 0\n2 0", "1 0", (), 1, "t.txt: has no line for 1"),
+        ("1 1 5 5", "1 1 5 5", (), 1, "t.txt: heads without a size have no large radius"),
+        ("1 0", "1 0", ("--radius", "nan"), 2, "not large, small or a number"),
+    ],
+)
+def test_score_names_what_is_wrong(mmdpd, tmp_path, predictions, truth, flags, code, message):
+    (tmp_path / "p.txt").write_text(predictions)
+    (tmp_path / "t.txt").write_text(truth)
+    outcome = mmdpd("score", "p.txt", "t.txt", *flags)
+    assert (outcome.code, outcome.out) == (code, "")
+    assert message in outcome.err
+
+
+def test_score_prints_a_table_and_imports_no_torch(tmp_path):
+    (tmp_path / "p.txt").write_text("1 1 5 5")
+    (tmp_path / "t.txt").write_text("1 2 5 5 4 8 1 50 50 4 8 2")
+    done = shell(
+        sys.executable, "-X", "importtime", "-m", "mmdpd", "score", "p.txt", "t.txt", cwd=tmp_path
+    )
+    assert "66.67" in done.stdout and "1: 100.00, 2: 0.00" in done.stdout
+    assert "torch" not in done.stderr and "mmengine" not in done.stderr

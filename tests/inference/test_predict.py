@@ -1,0 +1,198 @@
+"""`mmdpd predict`, with a stand-in network that finds white dots."""
+
+import csv
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from scenes import dot_finder, dots, write_video
+
+from mmdpd import Locator
+from mmdpd.formats.images import read_image
+from mmdpd.formats.labels import read_folder
+from mmdpd.formats.nwpu_text import read_predictions
+from mmdpd.formats.video import read_video
+from mmdpd.pipeline.pipeline import Pipeline
+from mmdpd.visualization.pictures import TEAL
+
+POINTS = [[20, 10], [60, 30], [100, 50]]
+
+
+@pytest.fixture(autouse=True)
+def stand_in(monkeypatch):
+    def start(locator, *_):
+        locator.pipeline, locator.forward = Pipeline(), dot_finder
+
+    monkeypatch.setattr(Locator, "__init__", start)
+
+
+def scene(count):
+    return dots(POINTS[:count], (128, 64))
+
+
+def photo(path, count):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(scene(count)).save(path, "PNG")
+
+
+def records(folder="predictions"):
+    lines = Path(folder, "predictions.jsonl").read_text("utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def table(path):
+    return list(csv.reader(Path(path).read_text("utf-8-sig").splitlines()))
+
+
+def test_a_folder_gives_a_count_and_a_line_an_image(mmdpd):
+    photo("in/10.PNG", 3)
+    photo("in/2 群衆.png", 0)
+    Path("in/notes.txt").write_text("not an image")
+    Path("in/._10.PNG").write_text("a Mac's resource fork")
+
+    outcome = mmdpd("predict", "in", "in/10.PNG", "in/notes.txt")
+
+    assert (outcome.code, outcome.out) == (0, "0\tin/2 群衆.png\n3\tin/10.PNG\n")
+    assert records()[1] == dict(
+        version=1, image="in/10.PNG", width=128, height=64, count=3, points=POINTS, scores=[1] * 3
+    )
+
+
+def test_points_are_in_the_upright_image(mmdpd):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(scene(1))).save("a.png", exif=exif)
+    mmdpd("predict", "a.png")
+    assert (records()[0]["width"], records()[0]["points"]) == (128, [[20, 10]])
+
+
+def test_bad_files_are_named_and_the_rest_is_done(mmdpd):
+    photo("a.png", 1)
+    photo("z.png", 2)
+    Path("cut.png").write_bytes(Path("a.png").read_bytes()[:90])
+    Path("junk.mp4").write_text("junk")
+
+    outcome = mmdpd("predict", "a.png", "cut.png", "junk.mp4", "absent.jpg", "z.png")
+
+    assert (outcome.code, outcome.out) == (1, "1\ta.png\n2\tz.png\n")
+    assert all(name in outcome.err for name in ("cut.png", "junk.mp4", "absent.jpg"))
+    assert [record["image"] for record in records()] == ["a.png", "z.png"]
+
+
+def test_files_of_one_name_keep_their_own_results(mmdpd):
+    for count, path in enumerate(["a/1.png", "b/1.png", "b/1.tif"], 1):
+        photo(path, count)
+    mmdpd("predict", "a", "b", "--pictures", "--maps", "--nwpu", "--labelme")
+    counts = {name: len(h) for name, h in read_predictions(Path("predictions/nwpu.txt")).items()}
+    assert counts == {"a/1": 1, "b/1.png": 2, "b/1.tif": 3}
+    made = {
+        kind: list(Path("predictions", kind).rglob("*.*"))
+        for kind in ("pictures", "maps", "labelme")
+    }
+    assert [len(files) for files in made.values()] == [3, 6, 3]
+
+
+def test_earlier_results_are_neither_overwritten_nor_taken_for_input(mmdpd):
+    photo("a.png", 1)
+    mmdpd("predict", ".", "--pictures", "--plot")
+    photo("a.png", 2)
+
+    assert mmdpd("predict", ".").out == "2\ta.png\n"
+    refused = mmdpd("predict", ".", "--out", "predictions")
+
+    assert refused.code == 1 and "--overwrite" in refused.err
+    assert (records()[0]["count"], records("predictions-2")[0]["count"]) == (1, 2)
+    assert mmdpd("predict", ".", "--out", "predictions", "--overwrite").code == 0
+    assert records()[0]["count"] == 2
+
+
+def test_results_are_on_disk_as_they_come(mmdpd, monkeypatch):
+    photo("a.png", 1)
+    photo("b.png", 2)
+    seen, locate = [], Locator.__call__
+
+    def interrupted(locator, *arguments):
+        seen.append(len(records()))
+        if len(seen) == 2:
+            raise KeyboardInterrupt
+        return locate(locator, *arguments)
+
+    monkeypatch.setattr(Locator, "__call__", interrupted)
+    assert mmdpd("predict", ".").code == 130
+    assert seen == [0, 1]
+
+
+def test_a_region_limits_the_count_and_the_points(mmdpd):
+    photo("a.png", 3)
+    assert mmdpd("predict", "a.png", "--region", "40,0 128,0 128,64 40,64").out == "2\ta.png\n"
+    assert records()[0]["points"] == POINTS[1:]
+    assert mmdpd("predict", "a.png", "--region", "0,0 5,5 9,9").code == 2
+
+
+def test_a_picture_is_marked_where_the_head_is(mmdpd):
+    photo("a.png", 1)
+    mmdpd("predict", "a.png", "--pictures", "--maps")
+    picture = read_image(Path("predictions/pictures/a.jpg"))
+    assert picture[104, 204] == pytest.approx(TEAL, abs=12)  # Enlarged ten times.
+    confidence = read_image(Path("predictions/maps/a.confidence.png")).sum(2)
+    assert confidence[10, 20] > 600 > 10 > confidence[40, 20]
+
+
+def test_a_video_gives_frames_times_a_marked_video_and_a_plot(mmdpd):
+    write_video(Path("clip.MP4"), [scene(n % 4) for n in range(7)])
+
+    outcome = mmdpd("predict", "clip.MP4", "--stride", "3", "--pictures", "--plot", "--csv")
+
+    assert outcome.out == "0\tclip.MP4\t0\n3\tclip.MP4\t3\n2\tclip.MP4\t6\n"
+    assert [(r["frame"], r["time"], len(r["points"])) for r in records()] == [
+        (0, 0, 0),
+        (3, 0.3, 3),
+        (6, 0.6, 2),
+    ]
+    marked = read_video(Path("predictions/pictures/clip.mp4"))
+    assert [time for _, time, _ in marked] == pytest.approx([0, 0.3, 0.6])
+    assert table("predictions/counts.csv")[2] == ["clip.MP4", "3", "0.3", "3"]
+    assert read_image(Path("predictions/counts.png")).std() > 0
+
+
+def test_names_stay_text(mmdpd):
+    odd = ["=1+1.png", "line\nbreak.png", os.fsdecode(b"\xff.png")]
+    for name in odd:
+        photo(name, 1)
+    for name in (r"$\frac$.mp4", "other.mp4"):
+        write_video(Path(name), [scene(1)])
+
+    outcome = mmdpd("predict", ".", "--csv", "--plot")
+
+    assert outcome.code == 0 and len(outcome.out.splitlines()) == 5
+    assert set(odd) < {record["image"] for record in records()}
+    assert ["./=1+1.png", "", "", "20.0", "10.0", "1.0"] in table("predictions/points.csv")
+
+
+@pytest.mark.parametrize("kind", ["labelme", "coco"])
+def test_predictions_read_back_as_labels(mmdpd, kind):
+    photo("photos/a.png", 2)
+    photo("photos/more/a.png", 0)
+    write_video(Path("clip.mp4"), [scene(1), scene(3)])
+    mmdpd("predict", "photos", f"--{kind}", "--out", "from_photos")
+    mmdpd("predict", "clip.mp4", f"--{kind}", "--out", "from_video")
+
+    photos = read_folder(Path("photos"), labels=str(Path("from_photos", kind).absolute()))
+    frames = read_folder(Path("from_video", kind))
+
+    assert [image.heads.points.tolist() for image in photos] == [POINTS[:2], []]
+    assert [len(frame.heads) for frame in frames] == [1, 3]
+
+
+def test_evaluate_scores_a_folder(mmdpd):
+    photo("set/a.png", 2)
+    Path("set/a.csv").write_text("x,y\n20,16\n100,50\n")
+    near, far = (
+        json.loads(mmdpd("evaluate", "set", "--json", *more).out)
+        for more in (["--show-dir", "seen"], ["--radius", "5"])
+    )
+    assert (near["radius"], near["tp"], near["fp"], near["fn"], far["tp"]) == (8, 1, 1, 1, 0)
+    assert Path("seen/a.png.jpg").exists()

@@ -1,0 +1,56 @@
+"""Hooks that watch, or sabotage, a run."""
+
+import os
+import signal
+from copy import deepcopy
+from pathlib import Path
+
+import torch
+from mmengine.fileio import LocalBackend
+from mmengine.hooks import Hook
+
+from mmdpd.engine.distributed import unwrapped
+from mmdpd.registry import HOOKS
+
+
+class Recorder(Hook):
+    """Keeps the state before the first step and after each."""
+
+    priority = "LOWEST"
+
+    def before_train(self, runner):
+        self.states = {runner.iter: deepcopy(runner.model.state_dict())}
+        self.first_optimizer_state = deepcopy(runner.optim_wrapper.state_dict()["state"])
+        self.losses, self.rates = {}, {}
+
+    def before_train_iter(self, runner, batch_idx, data_batch=None):
+        self.rates[runner.iter + 1] = runner.optim_wrapper.get_lr()["base_lr"][0]
+
+    def after_train_iter(self, runner, batch_idx, data_batch=None, outputs=None):
+        self.states[runner.iter + 1] = deepcopy(runner.model.state_dict())
+        self.losses[runner.iter + 1] = outputs
+
+
+@HOOKS.register_module()
+class SaveEachRank(Hook):
+    def after_train(self, runner):
+        state = dict(
+            weights=unwrapped(runner.model).state_dict(), batch=runner.train_dataloader.batch_size
+        )
+        torch.save(state, Path(runner.work_dir, f"rank_{runner.rank}.pt"))
+
+
+@HOOKS.register_module()
+class KillWhileSaving(Hook):
+    """Dies half-way through writing the checkpoint of `step`."""
+
+    def __init__(self, step):
+        self.step = step
+
+    def before_train_iter(self, runner, batch_idx, data_batch=None):
+        def put_half(backend, data, path):
+            Path(path).write_bytes(data[: len(data) // 2])
+            os.kill(os.getpid(), signal.SIGKILL)
+
+        if runner.iter + 1 == self.step:
+            LocalBackend.put = put_half

@@ -1,0 +1,43 @@
+"""Images, videos and stand-in networks for tests."""
+
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+
+from mmdpd.pipeline.maps import TileMaps
+
+
+def dots(points_xy, size_wh, radii=3):
+    """White discs on black."""
+    image = np.zeros((*size_wh[::-1], 3), np.uint8)
+    for point, radius in zip(points_xy, np.broadcast_to(radii, len(points_xy)), strict=True):
+        cv2.circle(image, [int(along) for along in point], int(radius), (255, 255, 255), -1)
+    return image
+
+
+def dot_finder(image):
+    """A `forward` that is sure of what is bright."""
+    confidence = ((image[..., 2].astype(np.float32) - 104) / 151).clip(0)
+    return TileMaps(confidence, np.full_like(confidence, 0.3))
+
+
+def write_video(path, frames, rate=10, codec="libx264", rotation=0, **options):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=rate)
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for index, pixels in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
+            frame.pts, frame.time_base = index, Fraction(1, rate)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def texture(size_wh, seed=0):
+    coarse = np.random.default_rng(seed).integers(0, 256, (12, 16, 3), np.uint8)
+    return cv2.resize(coarse, size_wh, interpolation=cv2.INTER_CUBIC)
