@@ -3,6 +3,7 @@
 from dataclasses import astuple, dataclass, field, replace
 from typing import Literal, Self
 
+import cv2
 import numpy as np
 
 from mmdpd.errors import InputError
@@ -65,7 +66,18 @@ class Pipeline:
             scale = Pyramid(**self.pyramid).best_scale(self._sized_heads(image, forward))
         size_wh = np.array(image.shape[1::-1]) * min(1, _LARGEST_MAP / max(image.shape))
         width, height = np.ceil(size_wh).astype(int).tolist()
-        return TileGrid(image, scale, self.tile).stitch(forward, (width, height))
+        grid = TileGrid(image, scale, self.tile)
+        return grid.stitch(lambda tile: self._as_decoded(forward(tile), scale), (width, height))
+
+    def _as_decoded(self, maps: TileMaps, scale: float) -> TileMaps:
+        """The maps with the threshold that applies: for peaks, what one needs to be kept."""
+        if self.decoder != "peaks":
+            return maps
+        needed = np.full_like(maps.confidence, self.min_score)
+        if self.scale == "auto" and maps.extent is not None:
+            extents = cv2.resize(maps.extent, needed.shape[::-1]) / scale
+            needed /= Pyramid(**self.pyramid).boost(extents)
+        return maps._replace(threshold=needed)
 
     def _sized_heads(self, image: np.ndarray, forward: Forward) -> Heads:
         if self.scale == "auto":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from mmdpd.errors import InputError
 from mmdpd.heads import Heads
 from mmdpd.pipeline.decoders import peaks
 from mmdpd.pipeline.maps import Forward
@@ -53,6 +54,10 @@ class Pyramid:
             return 1
         return min(2, 2.0 ** round(np.log2(self.best_extent / np.median(heads.extents))))
 
+    def boost(self, extents: np.ndarray) -> np.ndarray:
+        """The factor by which the scores of heads of these extents are raised."""
+        return (self.small_extent / extents).clip(1)
+
     def _fuse(self, sightings: np.ndarray, scales: np.ndarray, looked: np.ndarray) -> Heads:
         """A head's score is the mean over the scales that looked, weighted by trust."""
         log_extents = _mean(sightings)[:, 2]
@@ -61,7 +66,7 @@ class Pyramid:
         trusted = sightings.copy()
         trusted[..., 3] *= trust / trust.sum(1, keepdims=True)
         extents = np.exp(log_extents)
-        scores = trusted[..., 3].sum(1) * (self.small_extent / extents).clip(1)
+        scores = trusted[..., 3].sum(1) * self.boost(extents)
         return Heads.with_extents(_mean(trusted)[:, :2], extents, scores.clip(max=1))
 
 
@@ -70,6 +75,8 @@ def _group(levels: list[Heads]) -> np.ndarray:
     sightings = np.zeros((0, len(levels), 4))
     for level, heads in enumerate(levels):
         extents = heads.extents
+        if np.isnan(extents).any():
+            raise InputError('The scale "auto" needs a head with predict_extent=True.')
         rows = pair_up(heads.points, _mean(sightings)[:, :2], extents / 2)
         unknown = int(np.sum(rows < 0))
         rows[rows < 0] = len(sightings) + np.arange(unknown)

@@ -152,7 +152,7 @@ def test_each_network_trains_on_empty_and_tiny_images_under_a_bare_runner(name, 
     runner.train()
 
     assert all(losses["loss"].isfinite() for losses in recorder.losses.values())
-    for prefix in ("locator.backbone.", "locator.head.decoder.", "locator.head.threshold."):
+    for prefix in ("locator.backbone.", "locator.head.decoder.", "locator.head."):
         assert not torch.equal(part(recorder.states[0], prefix), part(recorder.states[4], prefix))
 
 

@@ -136,7 +136,7 @@ def test_a_picture_is_marked_where_the_head_is(mmdpd):
     photo("a.png", 1)
     mmdpd("predict", "a.png", "--pictures", "--maps")
     picture = read_image(Path("predictions/pictures/a.jpg"))
-    assert picture[104, 204] == pytest.approx(TEAL, abs=12)  # Enlarged ten times.
+    assert picture[104, 204].tolist() == pytest.approx(TEAL, abs=12)  # Enlarged ten times.
     confidence = read_image(Path("predictions/maps/a.confidence.png")).sum(2)
     assert confidence[10, 20] > 600 > 10 > confidence[40, 20]
 

@@ -83,5 +83,15 @@ def test_binarisation_passes_its_gradient_straight_through():
     assert threshold.grad.flatten().tolist() == [-1, -2, -3]
 
 
+def test_squared_dice_does_not_drive_a_doubtful_confidence_to_one():
+    mask = row(*[1] * 3000, *[0] * 7000)
+    guesses = (0.1, 0.3, 0.55, 0.8, 1)
+    plain, squared = (
+        min(guesses, key=lambda guess: dice_loss(torch.full_like(mask, guess), mask, power=power))
+        for power in (1, 2)
+    )
+    assert (plain, squared) == (1, 0.55)  # √0.3
+
+
 def test_two_empty_maps_agree():
     assert dice_loss(row(0, 0), row(0, 0)) == 0

@@ -31,18 +31,18 @@ class CameraDamage:
     def __call__(self, sample: dict) -> dict:
         image = sample["img"]
         size_wh = image.shape[1::-1]
-        if chance(0.35):
+        if chance(0.25):
             zoom = log_uniform(0.4, 1)
             image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-        if chance(0.15):
+        if chance(0.1):
             image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.4, 1.2))
-        elif chance(0.15):
+        elif chance(0.1):
             soft, amount = cv2.GaussianBlur(image, (0, 0), 1.5), random.uniform(0.3, 1.5)
             image = cv2.addWeighted(image, 1 + amount, soft, -amount, 0)
-        if chance(0.25):
+        if chance(0.15):
             noise = gaussian_noise(*image.shape[:2])
             image = cv2.addWeighted(image, 1, noise, random.uniform(2, 10), 0, dtype=cv2.CV_8U)
-        if chance(0.35):
+        if chance(0.25):
             quality = [cv2.IMWRITE_JPEG_QUALITY, random.randint(30, 90)]
             image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR)
         return sample | dict(img=cv2.resize(image, size_wh))

@@ -53,6 +53,7 @@ class ImageIndex:
 
     def __init__(self, images: Sequence[Path]) -> None:
         self._by_path = {_absolute(image): image for image in images}
+        self._top = Path(os.path.commonpath([path.parent for path in self._by_path]))
         self._by_ending: defaultdict[tuple[str, ...], list[Path]] = defaultdict(list)
         self._places = {image: _place(path) for path, image in self._by_path.items()}
         self._folder_endings: set[tuple[str, ...]] = set()
@@ -88,6 +89,9 @@ class ImageIndex:
         if not alone and os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises on long names
             return None
         stated = self._find(path, annotation.file)
+        # Of namesakes, a name such as COCO's means the one that it leads to from the top folder.
+        if (from_top := self._by_path.get(self._top / name)) and from_top in stated.images:
+            return Match([from_top], stated.fit)
         return stated if stated.images else own
 
     def _find(self, path: Path, label_file: Path) -> Match:

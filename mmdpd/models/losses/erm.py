@@ -15,13 +15,21 @@ class ERMLoss(nn.Module):
         mse, bce, dice: On the confidence.
         l1: On the binary map. It is what trains the threshold learner.
         extent: L1 on the log extent, at the heads.
+        dice_power: As for `dice_loss`.
     """
 
     def __init__(
-        self, mse: float = 0, bce: float = 0, dice: float = 0, l1: float = 0, extent: float = 0
+        self,
+        mse: float = 0,
+        bce: float = 0,
+        dice: float = 0,
+        l1: float = 0,
+        extent: float = 0,
+        dice_power: int = 1,
     ) -> None:
         super().__init__()
         self.mse, self.bce, self.dice, self.l1, self.extent = mse, bce, dice, l1, extent
+        self.dice_power = dice_power
 
     def forward(self, maps: Maps, targets: dict[str, Tensor]) -> dict[str, Tensor]:
         mask, weight = targets["mask"], targets["weight"]
@@ -32,7 +40,9 @@ class ERMLoss(nn.Module):
             bce = F.binary_cross_entropy_with_logits(maps.logits, mask, weight)
             losses["loss_bce"] = self.bce * bce
         if self.dice:
-            losses["loss_dice"] = self.dice * dice_loss(maps.confidence, mask, weight)
+            losses["loss_dice"] = self.dice * dice_loss(
+                maps.confidence, mask, weight, self.dice_power
+            )
         if self.l1:
             losses["loss_l1"] = self.l1 * l1_loss(maps.binary, mask, weight)
         if self.extent and maps.log_extent is not None:
