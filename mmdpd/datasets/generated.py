@@ -71,7 +71,7 @@ def _draw_scene(camera: _Camera, rng: np.random.Generator) -> tuple[np.ndarray, 
             people = np.vstack([people, (x, y, radius)])
 
     seen = image * np.multiply(camera.light, 1 - camera.haze) + 215 * camera.haze
-    seen += rng.normal(0, camera.noise, seen.shape)
+    seen = seen + rng.normal(0, camera.noise, seen.shape)
     heads = Heads.from_sizes(people[:, :2], 2 * people[:, [2, 2]])
     return seen.clip(0, 255).astype(np.uint8), heads
 

@@ -27,7 +27,7 @@ LAST, BEST = "last.pth", "best.pth"
 _POINTER = "last_checkpoint"  # Where mmengine's `resume=True` looks.
 
 
-def load_safely(filename: str, map_location: object = None) -> dict[str, Any]:
+def load_from_weights_only(filename: str, map_location: object = None) -> dict[str, Any]:
     """Takes the place of mmengine's loaders, which unpickle anything."""
     if filename.startswith(("http://", "https://")):
         with TemporaryDirectory() as folder:
@@ -41,7 +41,9 @@ def load_safely(filename: str, map_location: object = None) -> dict[str, Any]:
     return checkpoint
 
 
-CheckpointLoader.register_scheme(list(CheckpointLoader._schemes), load_safely, force=True)
+CheckpointLoader.register_scheme(
+    list(CheckpointLoader._schemes), load_from_weights_only, force=True
+)
 
 
 @HOOKS.register_module()

@@ -38,4 +38,13 @@ def peaks(maps: TileMaps) -> Heads:
     return Heads.with_extents(centroids, maps.extent[y // stride, x // stride], smooth[y, x])
 
 
-DECODERS: dict[str, Callable[[TileMaps], Heads]] = {"components": components, "peaks": peaks}
+def split(maps: TileMaps) -> Heads:
+    """The peaks inside the blobs: the threshold says where heads are, and the peaks how many."""
+    heads = peaks(maps)
+    x, y = np.rint(heads.points).astype(int).T
+    return heads[maps.confidence[y, x] >= maps.threshold[y, x]]
+
+
+DECODERS: dict[str, Callable[[TileMaps], Heads]] = {
+    decoder.__name__: decoder for decoder in (components, split, peaks)
+}

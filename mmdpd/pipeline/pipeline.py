@@ -22,7 +22,7 @@ class Pipeline:
 
     Attributes:
         scale: A factor by which images are enlarged, or "auto", which needs the peaks decoder.
-        decoder: "components" or "peaks".
+        decoder: "components", "split" or "peaks".
         min_score: Weaker heads are dropped.
         tile: The longest side, in the network's pixels, that one pass answers for.
         pyramid: The arguments of `Pyramid`, for the automatic scale.

@@ -5,7 +5,7 @@ from scenes import dot_finder, dots
 from scipy.spatial import KDTree
 
 from mmdpd import InputError
-from mmdpd.pipeline.decoders import components, peaks
+from mmdpd.pipeline.decoders import components, peaks, split
 from mmdpd.pipeline.maps import TileMaps
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.pipeline.region import inside
@@ -31,6 +31,8 @@ def test_peaks_part_what_components_merge_and_a_plateau_is_one_peak():
     confidence = np.maximum(*(np.exp(-((x - cx) ** 2 + (y - 20) ** 2) / 32) for cx in (12, 21)))
     confidence[10:31, 50:71] = 1
     assert len(components(maps_of(confidence))) == 2
+    assert len(split(maps_of(confidence))) == 3
+    assert len(split(maps_of(0.4 * confidence))) == 0
     assert_same_heads(peaks(maps_of(confidence)), [(12, 20), (21, 20), (60, 20)], within=0)
 
 

@@ -23,5 +23,5 @@ model = dict(
     ),
     # MSE alone converges too slowly for a short run. Eq. 21 is dict(mse=1, bce=0, dice=0).
     loss=dict(type="ERMLoss", bce=4, dice=1, l1=1),
-    test_cfg=dict(scale=1.5, decoder="components"),
+    test_cfg=dict(scale=1.5, decoder="split"),
 )
