@@ -11,6 +11,8 @@ from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 from mmengine.registry import MODEL_WRAPPERS
 from torch import Tensor, nn
 
+from mmdpd.errors import InputError
+
 
 @contextmanager
 def process_group(launcher: str) -> Iterator[None]:
@@ -20,6 +22,10 @@ def process_group(launcher: str) -> Iterator[None]:
         return
     if torch.cuda.is_available():
         dist.init_dist(launcher, "nccl")
+    elif detect_launcher() == "none":
+        raise InputError(
+            "Without GPUs, start several processes with tools/dist_train.sh or torchrun."
+        )
     else:
         torch.distributed.init_process_group("gloo")
     yield

@@ -13,9 +13,11 @@ from mmengine.runner import Runner
 
 from mmdpd.engine.checkpoints import BEST, LAST
 from mmdpd.engine.distributed import detect_launcher, process_group
+from mmdpd.errors import InputError
 
 # mmengine logs these for every parameter, or about its own insides.
 _NOISE = re.compile(r"paramwise_options|is skipped since|be deprecated in future")
+_MISTAKE = re.compile(r"[\w.]+ is not in the .*? registry|\S+__init__\(\) (got an unexp|missing).*")
 
 
 @contextmanager
@@ -24,7 +26,11 @@ def running(config: Config, launcher: str | None = None) -> Iterator[Runner]:
     config.launcher = launcher or detect_launcher()
     # mmengine shares a logger and a message hub between runs of one name in one process.
     config.experiment_name = f"run_{uuid4().hex[:8]}"
-    with redirect_stdout(sys.stderr), process_group(config.launcher):
+    source = Path(config.filename or "")
+    if source.parent.resolve() == Path(config.work_dir).resolve():
+        # The Runner saves the config in the work dir under its own name, which is the user's file.
+        object.__setattr__(config, "_filename", str(source.with_suffix(".resolved.py")))
+    with redirect_stdout(sys.stderr), process_group(config.launcher), _config_errors(source):
         runner = Runner.from_cfg(config)
         runner.logger.addFilter(_is_worth_logging)
         yield runner
@@ -44,6 +50,17 @@ def train(config: Config, launcher: str | None = None) -> Path | None:
     if runner.rank != 0:
         return None
     return work_dir / (BEST if config.get("val_cfg") else LAST)
+
+
+@contextmanager
+def _config_errors(source: Path) -> Iterator[None]:
+    """A misspelt type or setting is the user's to mend. Any other error keeps its traceback."""
+    try:
+        yield
+    except (KeyError, TypeError) as error:
+        if not (mistake := _MISTAKE.search(str(error))):
+            raise
+        raise InputError(f"{source}: {mistake[0]}. Check the spelling.") from error
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:

@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mmengine.config import Config
@@ -34,10 +36,12 @@ def score_targets(
         show_dir: Where to draw hits, misses and false alarms, in a folder a target.
         submission_dir: Where to write the predictions in NWPU's format, in a file a target.
     """
+    config = deepcopy(config)
     config.load_from, config.resume = checkpoint, False
     config.log_level, config.default_hooks.logger = "WARNING", None
     scores = {}
-    with running(config, launcher) as runner:
+    # In a folder of its own, or the Runner would overwrite the config that training saved.
+    with TemporaryDirectory() as config.work_dir, running(config, launcher) as runner:
         runner.load_or_resume()
         runner.register_hook(pictures := MatchPictureHook())
         runner.register_hook(ProgressBarHook())

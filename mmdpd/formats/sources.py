@@ -79,8 +79,9 @@ def find_sources(paths: Sequence[Path], skip: Callable[[Path], bool]) -> list[So
             found = [path] if _is_media(path) else []
         for file in found:
             files.setdefault(Path(os.path.normpath(file.absolute())), file)
-    if not files:
-        raise InputError(f"{', '.join(map(str, paths))}: no images or videos there.")
+    if not any(map(Path.exists, files)):
+        cause = "no such file or folder" if files else "no images or videos there"
+        raise InputError(f"{', '.join(map(str, files.values() or paths))}: {cause}.")
     root = os.path.commonpath([file.parent for file in files])
     names = [file.relative_to(root) for file in files]
     stems = [name.with_suffix("").as_posix() for name in names]

@@ -184,6 +184,25 @@ def test_test_scores_what_it_finds_and_names_what_it_does_not(mmdpd, run, work_d
     assert named.code == 1 and "img_0001_ann.mat" in named.err
 
 
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("model.type=DDP", "DDP is not in the"),
+        ("model.proxy_wieght=1", "unexpected keyword argument 'proxy_wieght'"),
+        ("train_dataloader.dataset.split=trian", "has no split 'trian'"),
+    ],
+)
+def test_a_misspelt_setting_gets_a_message(mmdpd, option, message):
+    outcome = mmdpd("train", "dpd_demo", *as_flags(TINY), option)
+    assert outcome.code == 1 and message in outcome.err.splitlines()[-1]
+
+
+def test_a_config_in_the_work_dir_is_not_overwritten(mmdpd, tmp_path):
+    (path := tmp_path / "mine.py").write_text(text := '_base_ = "mmdpd::dpd/dpd_demo.py"\n')
+    assert mmdpd("train", "mine.py", "--work-dir", ".", *as_flags(TINY)).code == 0
+    assert path.read_text() == text
+
+
 class Trap:
     def __reduce__(self):
         return open, ("sprung", "w")

@@ -82,6 +82,12 @@ def test_bad_files_are_named_and_the_rest_is_done(mmdpd):
     assert [record["image"] for record in records()] == ["a.png", "z.png"]
 
 
+def test_a_mistyped_path_leaves_nothing_in_the_way_of_the_next_try(mmdpd):
+    outcome = mmdpd("predict", "phtoo.png", "--out", "results")
+    assert outcome.code == 1 and "phtoo.png: no such file" in outcome.err
+    assert not Path("results").exists()
+
+
 def test_files_of_one_name_keep_their_own_results(mmdpd):
     for count, path in enumerate(["a/1.png", "b/1.png", "b/1.tif"], 1):
         photo(path, count)
