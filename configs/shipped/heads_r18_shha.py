@@ -5,7 +5,8 @@ model = dict(
     # Peaks are decoded by their score, so there is no threshold learner, and no L1 to train it.
     locator=dict(head=dict(threshold=0.5, predict_extent=True)),
     loss=dict(l1=0, dice_power=2, extent=0.15),
-    test_cfg=dict(scale="auto", decoder="peaks", min_score=0.45),
+    # min_score is where F1 on SHHA's validation split is highest.
+    test_cfg=dict(scale="auto", decoder="peaks", min_score=0.3),
 )
 train_pipeline = [
     dict(type="LoadTrainImage"),

@@ -1,6 +1,5 @@
 """Fine-tuning a model file on a user's labelled folder."""
 
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,7 +16,7 @@ def finetune(model: ModelFile, folder: Path, steps: int | None, **label_options:
     locator = model.build()  # Refuses a file that names anything but model parts.
     config = load_config("shipped/finetune")
     config.model.update(locator=None, test_cfg=None)  # So that nothing is merged in.
-    config.model.update(locator=model.config, test_cfg=asdict(model.pipeline))
+    config.model.update(locator=model.config, test_cfg=model.pipeline.settings())
     config.model.loss.l1 = float(isinstance(locator.head.threshold, nn.Module))
     config.train_dataloader.dataset.update(data_root=str(folder), **label_options)
     config.train_cfg.max_iters = steps or config.train_cfg.max_iters

@@ -1,7 +1,7 @@
 """Model files: a locator's weights in safetensors, with its settings as JSON and no code."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -81,7 +81,7 @@ class ModelFile:
     def save(self, path: Path) -> None:
         locator = self.build()
         config = {**self.config, "mean": locator.mean.tolist(), "std": locator.std.tolist()}
-        settings = dict(version=FORMAT_VERSION, locator=config, pipeline=asdict(self.pipeline))
+        settings = dict(version=FORMAT_VERSION, locator=config, pipeline=self.pipeline.settings())
         weights = {name: _compact(tensor) for name, tensor in self.weights.items()}
         with replacing(path) as scratch:
             scratch.write_bytes(save(weights, {"mmdpd": json.dumps(settings)}))

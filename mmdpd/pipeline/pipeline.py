@@ -1,13 +1,14 @@
 """The one path to a prediction: validation, testing, photos and video all take it."""
 
-from dataclasses import astuple, dataclass, field, replace
-from typing import Literal, Self
+from dataclasses import asdict, astuple, dataclass, field, replace
+from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
 
 from mmdpd.errors import InputError
 from mmdpd.heads import Heads
+from mmdpd.pipeline.crowd import small_head_boost
 from mmdpd.pipeline.decoders import DECODERS
 from mmdpd.pipeline.maps import Forward, TileMaps
 from mmdpd.pipeline.pyramid import Pyramid
@@ -49,6 +50,10 @@ class Pipeline:
             if found:
                 raise InputError(f"In test_cfg, {fault}.")
 
+    def settings(self) -> dict[str, Any]:
+        """Every setting, defaults too, so that a stored model outlives a change of those."""
+        return {**asdict(self), "pyramid": asdict(Pyramid(**self.pyramid))}
+
     def enlarged(self, factor: float) -> Self:
         return self if self.scale == "auto" else replace(self, scale=self.scale * factor)
 
@@ -76,7 +81,7 @@ class Pipeline:
         needed = np.full_like(maps.confidence, self.min_score)
         if self.scale == "auto" and maps.extent is not None:
             extents = cv2.resize(maps.extent, needed.shape[::-1]) / scale
-            needed /= Pyramid(**self.pyramid).boost(extents)
+            needed /= small_head_boost(extents, Pyramid(**self.pyramid).small_extent)
         return maps._replace(threshold=needed)
 
     def _sized_heads(self, image: np.ndarray, forward: Forward) -> Heads:

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from mmdpd.errors import InputError
 from mmdpd.heads import Heads
+from mmdpd.pipeline.crowd import rescore_in_crowd
 from mmdpd.pipeline.decoders import peaks
 from mmdpd.pipeline.maps import Forward
 from mmdpd.pipeline.pairing import pair_up
@@ -20,33 +21,38 @@ class Pyramid:
     Attributes:
         best_extent: The extent, in the network's pixels, at which it sees a head best.
         spread: How fast trust in a scale falls away from that: a deviation, in log extent.
-        small_extent: Heads under this, in the image's pixels, make faint peaks at every scale.
-            Their scores are raised in proportion.
         hint_score: A tile is looked at enlarged only if a small head in it scores this much.
+        small_image: Up to this many pixels, an image is cheap enough for the half octaves too.
+        small_extent: In a crowd, heads under this, in the image's pixels, get their scores raised.
     """
 
-    best_extent: float = 40
-    spread: float = 0.5
-    small_extent: float = 14
-    hint_score: float = 0.15
+    best_extent: float = 44
+    spread: float = 0.75
+    hint_score: float = 0.1
+    small_image: float = 400_000
+    small_extent: float = 13
 
     def locate(self, image: np.ndarray, forward: Forward, tile: int) -> Heads:
         """Every candidate head, however weak, with its score and estimated size."""
-        scales = [1.0]
-        while max(image.shape[:2]) * scales[-1] > 5 * self.best_extent:
-            scales.append(scales[-1] / 2)
-        grids = [TileGrid(image, scale, tile) for scale in scales]
-        levels = [grid.locate(forward, peaks, grid.cells()) for grid in grids]
-
-        # Enlarging costs three times as much as all the rest.
-        enlarged, native = TileGrid(image, 2, tile), levels[0]
+        grids = [TileGrid(image, scale, tile) for scale in self._scales(*image.shape[:2])]
+        levels = {g.scale: g.locate(forward, peaks, g.cells()) for g in grids if g.scale <= 1}
+        # Enlarging costs several times as much as all the rest.
+        native = levels[1]
         hints = native[(_scores(native) >= self.hint_score) & (native.extents < self.best_extent)]
-        cells = set(enlarged.cells_of(hints.points))
-        sightings = _group([enlarged.locate(forward, peaks, sorted(cells)), *levels])
+        cells = [set(g.cells_of(hints.points) if g.scale > 1 else g.cells()) for g in grids]
+        for grid, wanted in zip(grids, cells, strict=True):
+            if grid.scale > 1:
+                levels[grid.scale] = grid.locate(forward, peaks, sorted(wanted))
 
-        looked = np.ones(sightings.shape[:2], bool)
-        looked[:, 0] = [cell in cells for cell in enlarged.cells_of(_mean(sightings)[:, :2])]
-        return _drop_echoes(self._fuse(sightings, np.array([2, *scales]), looked))
+        sightings = _group([levels[grid.scale] for grid in grids])
+        points = _mean(sightings)[:, :2]
+        looked = [
+            [cell in wanted for cell in grid.cells_of(points)]
+            for grid, wanted in zip(grids, cells, strict=True)
+        ]
+        scales = np.array([grid.scale for grid in grids])
+        heads = _drop_echoes(self._fuse(sightings, scales, np.array(looked, bool).T))
+        return rescore_in_crowd(heads, self.small_extent)
 
     def best_scale(self, heads: Heads) -> float:
         """The octave that suits the median head."""
@@ -54,9 +60,14 @@ class Pyramid:
             return 1
         return min(2, 2.0 ** round(np.log2(self.best_extent / np.median(heads.extents))))
 
-    def boost(self, extents: np.ndarray) -> np.ndarray:
-        """The factor by which the scores of heads of these extents are raised."""
-        return (self.small_extent / extents).clip(1)
+    def _scales(self, height: int, width: int) -> list[float]:
+        """From the finest down to where the image holds only a few heads of the best extent."""
+        scales = [2.0, 1.0]
+        while max(height, width) * scales[-1] > 5 * self.best_extent:
+            scales.append(scales[-1] / 2)
+        if height * width <= self.small_image:
+            scales += [2**1.5, 2**0.5, 2**-0.5]
+        return sorted(scales, reverse=True)
 
     def _fuse(self, sightings: np.ndarray, scales: np.ndarray, looked: np.ndarray) -> Heads:
         """A head's score is the mean over the scales that looked, weighted by trust."""
@@ -65,9 +76,8 @@ class Pyramid:
         trust = np.exp(-(misfit**2) / 2).clip(1e-30) * (looked | (sightings[..., 3] > 0))
         trusted = sightings.copy()
         trusted[..., 3] *= trust / trust.sum(1, keepdims=True)
-        extents = np.exp(log_extents)
-        scores = trusted[..., 3].sum(1) * self.boost(extents)
-        return Heads.with_extents(_mean(trusted)[:, :2], extents, scores.clip(max=1))
+        scores = trusted[..., 3].sum(1)
+        return Heads.with_extents(_mean(trusted)[:, :2], np.exp(log_extents), scores)
 
 
 def _group(levels: list[Heads]) -> np.ndarray:

@@ -4,7 +4,8 @@ import pytest
 from scenes import dot_finder, dots
 from scipy.spatial import KDTree
 
-from mmdpd import InputError
+from mmdpd import Heads, InputError
+from mmdpd.pipeline.crowd import rescore_in_crowd
 from mmdpd.pipeline.decoders import components, peaks, split
 from mmdpd.pipeline.maps import TileMaps
 from mmdpd.pipeline.pipeline import Pipeline
@@ -72,7 +73,7 @@ def sized_finder(image):
     return dot_finder(seen)._replace(extent=np.float32(4 * radii[labels]))
 
 
-AUTO = Pipeline("auto", "peaks", min_score=0.5)
+AUTO = Pipeline("auto", "peaks", min_score=0.25)
 
 
 def test_the_automatic_scale_finds_heads_of_every_size_once():
@@ -104,6 +105,22 @@ def test_any_size_of_image_works(pipeline, size):
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(InputError, match="test_cfg"):
         Pipeline(**settings)
+
+
+def candidates(extents, scores):
+    row = np.c_[20 * np.arange(len(extents)), np.zeros(len(extents))]
+    return Heads.with_extents(row, np.array(extents, float), np.array(scores))
+
+
+def test_in_a_crowd_small_heads_gain_and_odd_sized_ones_lose():
+    small = rescore_in_crowd(candidates([6] * 7, [0.6] * 6 + [0.2]), small_extent=12)
+    odd = rescore_in_crowd(candidates([20] * 6 + [24, 200], [0.9] * 6 + [0.4] * 2), small_extent=12)
+    assert small.scores == pytest.approx([1] * 6 + [0.4])
+    assert odd.scores == pytest.approx([0.9] * 6 + [0.4, 0.2])
+
+
+def test_faint_candidates_with_no_sure_heads_among_them_gain_nothing():
+    assert rescore_in_crowd(candidates([6] * 50, [0.2] * 50), small_extent=12).scores.max() == 0.2
 
 
 def test_a_region_can_be_concave_and_includes_its_edge():
