@@ -46,8 +46,8 @@ def run(args: Namespace) -> int:
     from mmdpd.inference.predict import choose_folder, find_inputs, predict
 
     outputs = [name for name in _OUTPUTS if getattr(args, name)]
-    folder = choose_folder(args.out, outputs, args.overwrite)
     sources = find_inputs(args.paths)
+    folder = choose_folder(args.out, sources, outputs, args.overwrite)
     failures = 0
     for result in predict(Locator(args.model), sources, folder, outputs, args.region, args.stride):
         if isinstance(result, InputError):
@@ -70,4 +70,6 @@ def _polygon(text: str) -> Any:
         numbers = [float(number) for number in re.findall(r"[^\s,;()\[\]]+", text)]
         return as_polygon(list(zip(numbers[::2], numbers[1::2], strict=True)))
     except (ValueError, InputError) as error:
-        raise ArgumentTypeError('give three or more corners, as in "0,0 640,0 320,480"') from error
+        raise ArgumentTypeError(
+            'give three or more corners in pixels, as in "0,0 640,0 320,480"'
+        ) from error

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
+from mmdpd.errors import InputError
+
 if TYPE_CHECKING:
     from mmengine.config import Config
 
@@ -38,6 +40,8 @@ def config_from(args: Namespace) -> "Config":
     parsed = Namespace(options=None)
     DictAction([], "options")(ArgumentParser(), parsed, args.cfg_options)
     config = load_config(args.config, parsed.options)
+    if "locator" not in config.get("model", {}):
+        raise InputError(f"{args.config}: has no model.locator. Inherit from a shipped config.")
     config.work_dir = getattr(args, "work_dir", None) or config.work_dir
     return config
 

@@ -83,6 +83,9 @@ class HeadDataset(BaseDataset):
             for path, heads in entries
         ]
 
+    def image_paths(self) -> list[Path]:
+        return [self.get_data_info(index)["img_path"] for index in range(len(self))]
+
     def image_id(self, path: Path) -> str:
         """The image's name in submissions and pictures."""
         return path.stem

@@ -15,6 +15,7 @@ from mmdpd.engine.reporting import MatchPictureHook, ProgressBarHook
 from mmdpd.engine.runs import running
 from mmdpd.errors import InputError
 from mmdpd.evaluation.matching import Radius
+from mmdpd.formats.files import check_apart
 from mmdpd.registry import DATASETS
 
 logger = logging.getLogger(__name__)
@@ -47,6 +48,8 @@ def score_targets(
         runner.register_hook(ProgressBarHook())
         for name, dataset in _find_targets(runner, names, radius).items():
             pictures.folder = show_dir and show_dir / name
+            if pictures.folder:
+                check_apart(pictures.folder, dataset.image_paths())
             submission = submission_dir and str(submission_dir / f"{name}.txt")
             metrics = _test(runner, dataset, dict(config.test_evaluator, submission=submission))
             scores[name] = {**metrics, "radius": dataset.radius, "images": len(dataset)}

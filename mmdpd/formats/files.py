@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from mmdpd.errors import InputError
 
 
 def natural_order(path: Path) -> list[str | int]:
@@ -27,6 +29,14 @@ def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
         paths = (Path(parent, name) for name in names if not name.startswith("."))
         found += [path for path in paths if path.suffix.lower() in suffixes]
     return sorted(found, key=natural_order)
+
+
+def check_apart(out: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to write into a folder that holds any of the inputs, which could be overwritten."""
+    folder = out.resolve()
+    for path in inputs:
+        if any(place.is_relative_to(folder) for place in (path.resolve(), path.parent.resolve())):
+            raise InputError(f"{out}: holds the input {path}. Write the results elsewhere.")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Image files as 8-bit RGB arrays."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -20,6 +22,7 @@ IMAGE_SUFFIXES = frozenset(
 MAX_PIXELS = 300_000_000
 # Named, because some of Pillow's other readers hand the file to an outside program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "JPEG2000", "AVIF")
+_DEEP_COLOUR = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
 # Pillow's own limit would refuse the largest phone photos.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
@@ -50,22 +53,33 @@ def read_image(path: Path, upright: bool = True) -> np.ndarray:
     with _open(path) as image:
         if image.format in ("JPEG", "MPO"):
             _check_jpeg_data(path.read_bytes())
+        is_deep_colour = image.mode == "RGB" and ";16" in str(getattr(image, "tile", ""))
         if upright:
             ImageOps.exif_transpose(image, in_place=True)
-        return _to_rgb(image)
+        pixels = _to_rgb(image)
+        if is_deep_colour and pixels.max() < 128:  # Pillow keeps only the high byte of 16.
+            turn = 0 if upright else cv2.IMREAD_IGNORE_ORIENTATION
+            deep = cv2.imdecode(np.fromfile(path, np.uint8), _DEEP_COLOUR | turn)
+            pixels = pixels if deep is None else _to_8_bits(deep[..., ::-1])
+        return pixels
 
 
 def as_rgb(image: str | Path | np.ndarray | Image.Image) -> np.ndarray:
     """An upright (H, W, 3) array from a path, a PIL image, or a grey, RGB or RGBA array."""
     if isinstance(image, Image.Image):
-        return _to_rgb(ImageOps.exif_transpose(image))
-    if not isinstance(image, np.ndarray):
+        with _naming_faults(getattr(image, "filename", None) or "The PIL image"):
+            return _to_rgb(ImageOps.exif_transpose(image))
+    if isinstance(image, str | os.PathLike):
         return read_image(Path(image))
+    if not isinstance(image, np.ndarray):
+        raise InputError(f"A {type(image).__name__} is no image: pass a path, an array or PIL's.")
     if image.ndim == 3 and image.shape[2] == 1:
         image = image[..., 0]
     if not image.size or not (image.ndim == 2 or image.shape[2:] in ((3,), (4,))):
         raise InputError(f"An array of shape {image.shape} is no image: pass (H, W, 3) in RGB.")
     check_pixel_limit("The array", image.shape[1], image.shape[0])
+    if image.shape[2:] == (4,):  # Alpha fills its range even where the colours don't.
+        image = np.dstack([_to_8_bits(image[..., :3]), _to_8_bits(image[..., 3])])
     image = _to_8_bits(image)
     return image if image.shape[2:] == (3,) else _to_rgb(Image.fromarray(image))
 
@@ -81,12 +95,18 @@ def _too_large(name: object) -> InputError:
 
 @contextmanager
 def _open(path: Path) -> Iterator[Image.Image]:
-    try:
+    # Given a name and not a file, Pillow maps a raw TIFF into memory, and scrambles a rotated one.
+    with _naming_faults(path), path.open("rb") as file:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(path, formats=_FORMATS)
-        with image:
-            check_pixel_limit(path, *image.size)
-            yield image
+            image = Image.open(file, formats=_FORMATS)
+        check_pixel_limit(path, *image.size)
+        yield image
+
+
+@contextmanager
+def _naming_faults(path: object) -> Iterator[None]:
+    try:
+        yield
     except Image.DecompressionBombError as error:
         raise _too_large(path) from error
     except UnidentifiedImageError as error:
@@ -120,8 +140,8 @@ def _to_8_bits(pixels: np.ndarray) -> np.ndarray:
     if pixels.dtype == np.uint8:
         return pixels
     pixels = np.nan_to_num(pixels, posinf=0).clip(0)
-    if pixels.dtype.kind in "fb" and pixels.max() <= 1:
-        return np.rint(pixels * 255).astype(np.uint8)
+    if pixels.dtype.kind in "fb" and pixels.max() <= 2:  # Resampling overshoots 1 a little.
+        return np.rint(pixels.clip(max=1) * 255.0).astype(np.uint8)
     # 10- and 12-bit sensors fill only the low bits of their 16.
     spare_bits = max(0, int(pixels.max()).bit_length() - 8)
     return (pixels // 2**spare_bits).astype(np.uint8)

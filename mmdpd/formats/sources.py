@@ -74,7 +74,9 @@ def find_sources(paths: Sequence[Path], skip: Callable[[Path], bool]) -> list[So
     files: dict[Path, Path] = {}
     for path in paths:
         if path.is_dir():
-            found = [file for file in find_files(path, _SUFFIXES) if not skip(file)]
+            found = [
+                file for file in find_files(path, _SUFFIXES) if not (skip(file) or _is_script(file))
+            ]
         else:
             found = [path] if _is_media(path) else []
         for file in found:
@@ -90,6 +92,14 @@ def find_sources(paths: Sequence[Path], skip: Callable[[Path], bool]) -> list[So
         Source(path, name.as_posix(), stem if uses[stem.casefold()] == 1 else name.as_posix())
         for path, name, stem in zip(files.values(), names, stems, strict=True)
     ]
+
+
+def _is_script(path: Path) -> bool:
+    """TypeScript shares two suffixes with MPEG streams, whose first packet holds zero bytes."""
+    if path.suffix.lower() not in (".ts", ".mts") or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"\0" not in file.read(4096)
 
 
 def _is_media(path: Path) -> bool:

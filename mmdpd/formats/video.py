@@ -41,18 +41,15 @@ def read_video(path: Path, stride: int = 1) -> Iterator[tuple[int, float, np.nda
                 continue
             for frame in packet.decode():
                 if frame.is_corrupt:
-                    raise InputError(f"{path}: damaged at frame {index}.")
+                    raise InputError(f"{path}: cut off or damaged at frame {index}.")
                 time = float(index / rate) if frame.time is None else frame.time
                 start = time if start is None else start
                 if index % stride == 0:
-                    pixels = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                    yield index, time - start, np.ascontiguousarray(pixels)
+                    yield index, time - start, _as_shown(frame, video)
                 index += 1
         stated = _stated_seconds(container, video)
-        if not index or end < stated - max(0.1, 2 / rate):
-            raise InputError(
-                f"{path}: cut off after {index} frames, at {end:.1f} of {stated:.1f} s."
-            )
+        if not index or _ends_abruptly(container) or end < stated - max(0.1, 2 / rate):
+            raise InputError(f"{path}: cut off after {index} frames.")
 
 
 def count_frames(path: Path) -> int:
@@ -89,7 +86,8 @@ class VideoWriter:
 @contextmanager
 def _open(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
-        with av.open(str(path.absolute()), options=dict(format_whitelist=_CONTAINERS)) as container:
+        options = dict(format_whitelist=_CONTAINERS)
+        with av.open(str(path.absolute()), options=options, metadata_errors="replace") as container:
             video = container.streams.best("video")
             if not isinstance(video, av.VideoStream) or video.codec_context is None:
                 raise InputError(f"{path}: has no video that can be decoded.")
@@ -111,6 +109,21 @@ def _whole_packets(path: Path, container: Any) -> Iterator[Any]:
         if packet is None:
             return
         yield packet
+
+
+def _as_shown(frame: Any, video: Any) -> np.ndarray:
+    """Upright, and with square pixels."""
+    width = round(frame.width * min(video.sample_aspect_ratio or 1, 4)) or 1
+    pixels = frame.to_ndarray(format="rgb24", width=width, height=frame.height)
+    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+
+
+def _ends_abruptly(container: Any) -> bool:
+    """For the containers whose stated length doesn't give a cut away."""
+    if container.format.name == "mpegts":  # Its packets have one of three sizes.
+        return all(container.size % packet for packet in (188, 192, 204))
+    # FFmpeg withholds the duration of a WMV that is shorter than its header says.
+    return container.format.name == "asf" and container.duration is None
 
 
 def _stated_seconds(container: Any, video: Any) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 
 from mmdpd.datasets.crowd import CrowdDataset
 from mmdpd.evaluation.scores import Tally, summarize
+from mmdpd.formats.files import check_apart
 from mmdpd.inference.locator import Locator
 from mmdpd.progress import progress_bar
 from mmdpd.visualization.pictures import draw_matches, picture_name, save_picture
@@ -12,6 +13,8 @@ from mmdpd.visualization.pictures import draw_matches, picture_name, save_pictur
 
 def evaluate(locator: Locator, dataset: CrowdDataset, show_dir: Path | None) -> dict[str, Any]:
     """The scores, and in `show_dir` a picture of each image's hits, misses and false alarms."""
+    if show_dir:
+        check_apart(show_dir, dataset.image_paths())
     tallies = []
     with progress_bar() as bar:
         for index in bar.track(range(len(dataset)), description="Scoring"):

@@ -7,6 +7,7 @@ from mmengine.device import get_device
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from mmdpd.errors import InputError
 from mmdpd.formats.images import as_rgb
 from mmdpd.heads import Heads
 from mmdpd.inference.model_file import ModelFile
@@ -31,7 +32,12 @@ class Locator:
     def __init__(self, model_file: str | Path | None = None, device: str | None = None) -> None:
         model = ModelFile.read(model_file)
         self.pipeline = model.pipeline
-        self.forward = TorchForward(model.build().to(device or get_device()))
+        network = model.build()
+        try:
+            network.to(device or get_device())
+        except (AssertionError, RuntimeError) as error:
+            raise InputError(f"The device {device!r} can't be used: {error}") from error
+        self.forward = TorchForward(network)
 
     def __call__(self, image: ImageLike, region: ArrayLike | None = None) -> Heads:
         """The heads, in the upright image's pixels. A `region` is a polygon's x, y corners."""

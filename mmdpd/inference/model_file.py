@@ -63,8 +63,11 @@ class ModelFile:
     def from_run(cls, config: Config, checkpoint: Path) -> Self:
         """The locator alone, of whatever method trained it."""
         weights = locator_weights(read_checkpoint(checkpoint)["state_dict"])
-        locator = _self_contained(config.model.locator.to_dict())
-        return cls(locator, Pipeline(**config.model.test_cfg.to_dict()), weights, checkpoint)
+        try:
+            pipeline = Pipeline(**config.model.test_cfg.to_dict())
+        except TypeError as error:
+            raise InputError(f"{config.filename}: in test_cfg, {error}.") from error
+        return cls(_self_contained(config.model.locator.to_dict()), pipeline, weights, checkpoint)
 
     def build(self) -> IIMLocator:
         self._check_parts(self.config)

@@ -1,5 +1,6 @@
 """Running a model over files and folders, into a folder of results."""
 
+import logging
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cache
@@ -11,6 +12,7 @@ import numpy as np
 
 from mmdpd.errors import InputError
 from mmdpd.formats import results
+from mmdpd.formats.files import check_apart
 from mmdpd.formats.sources import Frame, Source, find_sources
 from mmdpd.heads import Heads
 from mmdpd.inference.locator import Locator
@@ -27,35 +29,46 @@ WRITERS: dict[str, list[type[results.Writer]]] = {
     "maps": [MapWriter],
     "plot": [CountPlotWriter],
 }
-_OUTPUT_NAMES = {writer.name for writers in WRITERS.values() for writer in writers}
+# In each folder of results, so that a later run doesn't take its pictures for input.
+_MARKER = ".mmdpd-results"
 
-
-def choose_folder(folder: Path | None, outputs: Collection[str], overwrite: bool) -> Path:
-    """The folder for the results: by default a new one, and never one that would lose any."""
-    if folder is None:
-        numbered = (Path("predictions" + (f"-{n}" if n > 1 else "")) for n in count(1))
-        return next(path for path in numbered if overwrite or not path.exists())
-    for writer in _writers(outputs):
-        if (folder / writer.name).exists() and not overwrite:
-            raise InputError(
-                f"{folder / writer.name}: is there already. Choose another --out, or --overwrite."
-            )
-    return folder
+logger = logging.getLogger(__name__)
 
 
 def find_inputs(paths: Sequence[Path]) -> list[Source]:
     """The images and videos, less the pictures that earlier runs left among them."""
 
     @cache
-    def is_output(folder: Path) -> bool:
+    def is_marked(folder: Path) -> bool:
         if folder in paths or folder == folder.parent:
             return False
-        return is_result(folder) or is_output(folder.parent)
+        return (folder / _MARKER).exists() or is_marked(folder.parent)
 
-    def is_result(path: Path) -> bool:
-        return path.name in _OUTPUT_NAMES and path.with_name(results.JsonLinesWriter.name).exists()
+    def is_result(file: Path) -> bool:
+        if file.name == CountPlotWriter.name:
+            return file.with_name(results.JsonLinesWriter.name).exists()
+        return is_marked(file.parent)
 
-    return find_sources(paths, skip=lambda file: is_result(file) or is_output(file.parent))
+    return find_sources(paths, skip=is_result)
+
+
+def choose_folder(
+    folder: Path | None, sources: Sequence[Source], outputs: Collection[str], overwrite: bool
+) -> Path:
+    """The folder for the results: by default a new one, and never one that would lose anything."""
+    if folder is None:
+        numbered = (Path("predictions" + (f"-{n}" if n > 1 else "")) for n in count(1))
+        folder = next(path for path in numbered if overwrite or not path.exists())
+    for writer in _writers(WRITERS):
+        if not (path := folder / writer.name).exists():
+            continue
+        if writer in _writers(outputs):
+            check_apart(path, (source.path for source in sources))
+            if not overwrite:
+                raise InputError(f"{path}: is there already. Choose another --out, or --overwrite.")
+        elif path.is_file() or (path / _MARKER).exists():
+            logger.warning("%s: is from an earlier run, and stays as it is.", path)
+    return folder
 
 
 def predict(
@@ -74,6 +87,10 @@ def predict(
             stack.enter_context(closing(writer(folder, *needs.get(writer, ()))))
             for writer in _writers(outputs)
         ]
+        for writer in writers:
+            if not writer.path.suffix:
+                writer.path.mkdir(exist_ok=True)
+                (writer.path / _MARKER).touch()
         bar = stack.enter_context(progress_bar())
         total = None if bar.disable else sum(source.length(stride) for source in sources)
         task = bar.add_task("Locating", total=total)

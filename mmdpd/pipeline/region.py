@@ -8,10 +8,14 @@ from mmdpd.errors import InputError
 
 
 def as_polygon(corners_xy: ArrayLike) -> np.ndarray:
-    corners = np.asarray(corners_xy, np.float32)
+    try:
+        corners = np.asarray(corners_xy, np.float32)
+    except (TypeError, ValueError):
+        corners = np.empty(0, np.float32)
     is_polygon = corners.shape[1:] == (2,) and len(corners) >= 3 and np.isfinite(corners).all()
-    if not is_polygon or not cv2.contourArea(cv2.convexHull(corners)):
-        raise InputError("A region is three or more x, y corners that don't lie on one line.")
+    # At most a pixel's area means corners on one line, or in fractions of the image.
+    if not is_polygon or cv2.contourArea(cv2.convexHull(corners)) <= 1:
+        raise InputError("A region is three or more x, y corners, in pixels, around some area.")
     return corners
 
 

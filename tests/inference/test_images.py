@@ -1,6 +1,7 @@
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -50,9 +51,31 @@ def test_exif_rotation_is_undone(tmp_path, suffix, orientation, turns):
     assert read_header(path).upright_wh == (160, 120)
 
 
-@pytest.mark.parametrize("array", [GREY, GREY[..., None], GREY / 255, GREY.astype(int)])
+@pytest.mark.parametrize("mode", ["L", "RGBA", "CMYK"])
+def test_a_rotated_uncompressed_tiff_is_not_scrambled(tmp_path, mode):
+    Image.fromarray(np.rot90(GREY)).convert(mode).save(tmp_path / "a.tif", tiffinfo={0x0112: 6})
+    assert error(read_image(tmp_path / "a.tif"), GREY) == 0
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("gain", [4, 16, 257])
+def test_colour_of_10_12_or_16_bits_keeps_its_brightness(tmp_path, suffix, gain):
+    cv2.imwrite(str(path := tmp_path / f"a.{suffix}"), RGB[..., ::-1].astype(np.uint16) * gain)
+    assert error(read_image(path), RGB) == 0
+
+
+@pytest.mark.parametrize(
+    "array",
+    [np.where(GREY == 255, 1.01, GREY / 255), GREY, GREY[..., None], GREY / 255, GREY.astype(int)],
+)
 def test_arrays_of_any_usual_type_are_taken(array):
     assert error(as_rgb(array), GREY) == 0
+
+
+@pytest.mark.parametrize("thing", [None, b"a.jpg", [[0]]])
+def test_what_is_no_image_is_refused(thing):
+    with pytest.raises(InputError, match="is no image"):
+        as_rgb(thing)
 
 
 def test_an_array_with_its_channels_first_is_refused():

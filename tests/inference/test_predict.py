@@ -95,7 +95,7 @@ def test_files_of_one_name_keep_their_own_results(mmdpd):
     counts = {name: len(h) for name, h in read_predictions(Path("predictions/nwpu.txt")).items()}
     assert counts == {"a/1": 1, "b/1.png": 2, "b/1.tif": 3}
     made = {
-        kind: list(Path("predictions", kind).rglob("*.*"))
+        kind: list(Path("predictions", kind).rglob("[!.]*.*"))
         for kind in ("pictures", "maps", "labelme")
     }
     assert [len(files) for files in made.values()] == [3, 6, 3]
@@ -113,6 +113,23 @@ def test_earlier_results_are_neither_overwritten_nor_taken_for_input(mmdpd):
     assert (records()[0]["count"], records("predictions-2")[0]["count"]) == (1, 2)
     assert mmdpd("predict", ".", "--out", "predictions", "--overwrite").code == 0
     assert records()[0]["count"] == 2
+
+
+def test_inputs_are_never_overwritten_nor_mistaken_for_results(mmdpd):
+    photo("pictures/a.jpg", 1)
+    Path("pictures/a.csv").write_text("x,y\n20,10\n")
+    Path("pictures/code.ts").write_text("let a = 1")
+    before = Path("pictures/a.jpg").read_bytes()
+
+    for _ in range(2):
+        assert mmdpd("predict", ".", "--out", ".", "--overwrite")[:2] == (0, "1\tpictures/a.jpg\n")
+    refusals = [
+        mmdpd("predict", "pictures", "--out", ".", "--pictures", "--overwrite"),
+        mmdpd("evaluate", "pictures", "--show-dir", "pictures"),
+    ]
+
+    assert all("holds the input" in outcome.err for outcome in refusals)
+    assert Path("pictures/a.jpg").read_bytes() == before
 
 
 def test_results_are_on_disk_as_they_come(mmdpd, monkeypatch):

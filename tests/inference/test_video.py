@@ -19,7 +19,9 @@ def difference(first, second):
     return np.abs(first - second.astype(int)).mean()
 
 
-@pytest.mark.parametrize(("name", "options"), [*KINDS, ("a.ts", {}), ("a.flv", {})])
+@pytest.mark.parametrize(
+    ("name", "options"), [*KINDS, ("a.ts", {}), ("a.flv", {}), ("a.wmv", dict(codec="wmv2"))]
+)
 def test_a_stride_gives_the_right_frames_at_the_right_times(tmp_path, name, options):
     path = write_video(tmp_path / name, FRAMES, **options)
     frames = list(read_video(path, stride=7))
@@ -29,11 +31,11 @@ def test_a_stride_gives_the_right_frames_at_the_right_times(tmp_path, name, opti
     assert count_frames(path) == pytest.approx(30, abs=2)
 
 
-@pytest.mark.parametrize(("name", "options"), KINDS)
+@pytest.mark.parametrize(("name", "options"), [*KINDS, ("a.ts", {}), ("a.wmv", dict(codec="wmv2"))])
 @pytest.mark.parametrize("share", [0, 0.3, 0.6, 0.9])
 def test_a_cut_off_video_ends_in_an_error(tmp_path, name, options, share):
     path = write_video(tmp_path / name, FRAMES, **options)
-    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size) | 1])
     with pytest.raises(InputError, match=f"{name}: .*cut off"):
         list(read_video(path))
 
@@ -52,6 +54,14 @@ def test_a_phones_rotation_is_undone(tmp_path, degrees):
     stored = np.ascontiguousarray(np.rot90(FRAMES[0], -degrees // 90))
     path = write_video(tmp_path / "a.mp4", [stored] * 2, rotation=degrees)
     assert difference(next(read_video(path))[2], FRAMES[0]) < 20
+
+
+def test_metadata_that_is_not_utf_8_does_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.avi", FRAMES, codec="mjpeg")
+    data = path.read_bytes()
+    assert b"Lavf" in data
+    path.write_bytes(data.replace(b"Lavf", b"caf\xe9"))
+    assert len(list(read_video(path))) == 30
 
 
 def test_a_playlist_is_not_followed(tmp_path):

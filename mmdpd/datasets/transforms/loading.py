@@ -18,11 +18,11 @@ class LoadTrainImage:
     """Decodes the image, and sizes each head while it still has all its neighbours.
 
     Args:
-        cache_mb: Images are kept decoded until they fill this much of a process's memory.
+        cache_mb: Images are kept decoded until they fill this much memory, for each rank.
     """
 
     def __init__(self, cache_mb: int = 600) -> None:
-        self.free_bytes = cache_mb * 2**20
+        self.budget, self.used = cache_mb * 2**20, 0
         self.cache: dict[Path, dict] = {}
 
     def __call__(self, sample: dict) -> dict:
@@ -33,8 +33,9 @@ class LoadTrainImage:
             raise InputError(f"{path}: has no labels to train on. Choose another split.")
         image = _pixels(sample)
         loaded = dict(img=image, heads=Heads.with_extents(heads.points, head_extents(heads)))
-        if image.nbytes <= self.free_bytes:
-            self.free_bytes -= image.nbytes
+        worker = torch.utils.data.get_worker_info()  # Each has a cache of its own.
+        if self.used + image.nbytes <= self.budget / (worker.num_workers if worker else 1):
+            self.used += image.nbytes
             self.cache[path] = loaded
         return sample | loaded
 
