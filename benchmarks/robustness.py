@@ -50,15 +50,13 @@ def main():
     keep_freed_memory()
     locator = Locator(parser.parse_args().model)
 
-    # Every second image.
+    # Every second image. Enlarged, the few of over 2 megapixels would take longer than the rest.
     mall = list(scenes(MallDataset(split="trainval")))[::2]
     scut = [scene for scene in scenes(SCUTHeadDataset()) if scene[0][..., 0].size <= 2e6][::2]
     for factor in (1, 2, 4):
-        print(
-    # Enlarged, the few photos of over 2 megapixels would take longer than all the rest.
-            f" SCUT-HEAD ({len(scut)} images) {f1(locator, enlarged(scut, factor), 'large'):.1f}",
-            flush=True,
-        )
+        on_mall = f1(locator, enlarged(mall, factor), 16 * factor)
+        on_scut = f1(locator, enlarged(scut, factor), "large")
+        print(f"Enlarged {factor}×: Mall train {on_mall:.1f}, SCUT-HEAD {on_scut:.1f}", flush=True)
 
     parts = list(scenes(ShanghaiTechDataset(split="val")))
     whole = mosaic(parts)

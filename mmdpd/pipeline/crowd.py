@@ -9,6 +9,7 @@ from mmdpd.heads import Heads
 
 _SURE_SCORE = 0.55
 _CROWD = 5  # Sure heads. Carpets and grilles give many faint candidates, but no sure ones.
+_UNSUPPORTED = 0.7  # With no crowd to vouch for it, a candidate keeps this share of its score.
 _PEERS = 6
 # Heads at one height in the image are about as far from the camera, so sideways counts less.
 _PEER_DISTANCE_XY = (0.3, 1)
@@ -20,8 +21,9 @@ def rescore_in_crowd(heads: Heads, small_extent: float) -> Heads:
 
     The first make only faint peaks at any scale. The second are often torsos, bags or buttons.
     """
-    if heads.scores is None or np.sum(heads.scores > _SURE_SCORE) < _CROWD:
-        return heads
+    assert heads.scores is not None
+    if np.sum(heads.scores > _SURE_SCORE) < _CROWD:
+        return replace(heads, scores=heads.scores * _UNSUPPORTED)
     scores = heads.scores * small_head_boost(heads.extents, small_extent)
     likely, places = scores > 0.5, heads.points * _PEER_DISTANCE_XY
     _, peers = KDTree(places[likely]).query(places, min(_PEERS, likely.sum()))

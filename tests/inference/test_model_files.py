@@ -114,7 +114,7 @@ def test_a_cut_off_model_file_is_refused(tmp_path):
         Locator(path)
 
 
-def test_fine_tuning_on_a_folder_improves_other_images_of_its_camera(mmdpd, bundled):
+def test_fine_tuning_on_a_folder_halves_the_errors_on_other_images_of_its_camera(mmdpd, bundled):
     Path("set").mkdir()
     for n, scene in enumerate(GeneratedCrowdDataset("night", count=3, split="train")):
         Image.fromarray(scene["inputs"]).save(f"set/{n}.png")
@@ -124,4 +124,5 @@ def test_fine_tuning_on_a_folder_improves_other_images_of_its_camera(mmdpd, bund
 
     assert (outcome.code, outcome.out) == (0, "night.safetensors\n")
     unseen = GeneratedCrowdDataset("night", count=3)
-    assert f1(Locator("night.safetensors"), unseen) > f1(bundled, unseen) + 5
+    before, after = (100 - f1(model, unseen) for model in (bundled, Locator("night.safetensors")))
+    assert after < before / 2

@@ -119,8 +119,9 @@ def test_in_a_crowd_small_heads_gain_and_odd_sized_ones_lose():
     assert odd.scores == pytest.approx([0.9] * 6 + [0.4, 0.2])
 
 
-def test_faint_candidates_with_no_sure_heads_among_them_gain_nothing():
-    assert rescore_in_crowd(candidates([6] * 50, [0.2] * 50), small_extent=12).scores.max() == 0.2
+def test_faint_candidates_with_no_sure_heads_among_them_lose():
+    faint = rescore_in_crowd(candidates([6] * 50, [0.2] * 50), small_extent=12)
+    assert faint.scores == pytest.approx([0.14] * 50)
 
 
 def test_a_region_can_be_concave_and_includes_its_edge():
