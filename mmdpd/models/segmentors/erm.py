@@ -44,8 +44,8 @@ class ERM(BaseModel):
         return self.supervised_loss(self.locator(images), targets)
 
     def supervised_loss(self, maps: Maps, targets: dict[str, Tensor]) -> dict[str, Tensor]:
-        mask = targets["mask"]
-        threshold_on_heads = (maps.threshold.detach() * mask).sum() / mask.sum().clamp(min=1)
+        heads = targets["mask"] + 1e-9  # With no heads, the mean is over all pixels.
+        threshold_on_heads = (maps.threshold.detach() * heads).sum() / heads.sum()
         return {**self.erm_loss(maps, targets), "threshold": threshold_on_heads}
 
     def predict(self, image: Any, sample: BaseDataElement) -> BaseDataElement:
