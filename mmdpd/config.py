@@ -12,13 +12,20 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries the configs where OpenMMLab's packages do. A checkout has them at its top.
 CONFIGS = next(p for p in (_PACKAGE / ".mim/configs", _PACKAGE.parent / "configs") if p.is_dir())
 _PREFIX = "mmdpd::"
+_STUDY = "study.py"
+_stand_in: list[Path] = []  # For the study's base, while a config is being read.
 _resolve_base = Config._get_cfg_path
 
 
 def _resolve_our_base(base: str, filename: str) -> tuple[str, str | None]:
-    if base.startswith(_PREFIX):
-        return str(find_config(base)), None
-    return _resolve_base(base, filename)
+    path, scope = (
+        (str(find_config(base)), None)
+        if base.startswith(_PREFIX)
+        else _resolve_base(base, filename)
+    )
+    if _stand_in and Path(path).match(f"_base_/{_STUDY}"):
+        return str(_stand_in.pop()), None  # Once only: it may inherit from the study's base itself.
+    return path, scope
 
 
 # mmengine resolves `_base_ = "package::..."` only for a fixed list of packages, and offers no hook.
@@ -38,15 +45,23 @@ def find_config(name: str) -> Path:
     raise InputError(f"{name}: no such config file. The shipped configs are {names}.")
 
 
-def load_config(name: str, options: Mapping[str, Any] | None = None) -> Config:
-    """Read a config, and apply `--cfg-options` to it."""
+def load_config(
+    name: str, options: Mapping[str, Any] | None = None, base: str | None = None
+) -> Config:
+    """Read a config, and apply `--cfg-options` to it. `base` takes the place of the study's."""
     path = find_config(name)
+    _stand_in[:] = [find_config(base)] if base else []
     try:
         config = Config.fromfile(path)
+        if _stand_in:
+            raise InputError(f"{path}: --base is for configs that inherit from {_STUDY}.")
         config.merge_from_dict(dict(options or {}))
     except InputError:
         raise
     except Exception as error:  # A config is the user's program, and can raise anything.
         raise InputError(f"{path}: {type(error).__name__}: {error}") from error
-    config.setdefault("work_dir", f"work_dirs/{path.stem}")
+    finally:
+        _stand_in.clear()
+    on_base = f"_on_{find_config(base).stem}" if base else ""
+    config.setdefault("work_dir", f"work_dirs/{path.stem}{on_base}")
     return config

@@ -14,7 +14,18 @@ from mmdpd import __version__
 from mmdpd.errors import InputError
 from mmdpd.memory import keep_freed_memory
 
-COMMANDS = ("predict", "check", "evaluate", "finetune", "train", "test", "export", "score")
+COMMANDS = (
+    "predict",
+    "check",
+    "evaluate",
+    "analyze",
+    "finetune",
+    "train",
+    "test",
+    "sweep",
+    "export",
+    "score",
+)
 
 
 class _Warnings(logging.Handler):

@@ -9,6 +9,10 @@ from mmdpd.errors import InputError
 
 def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument("--model", type=Path, metavar="FILE", help="default: the bundled model")
+    add_plugin_option(parser)
+
+
+def add_plugin_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--plugin",
         action="append",

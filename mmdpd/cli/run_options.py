@@ -11,6 +11,13 @@ if TYPE_CHECKING:
 
 def add_config_options(parser: ArgumentParser) -> None:
     parser.add_argument("config", metavar="CONFIG", help="a file, or a name such as dpd_r18_shha")
+    add_override_options(parser)
+
+
+def add_override_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--base", metavar="CONFIG", help="run a baseline or an ablation on this, such as iim_shha"
+    )
     parser.add_argument(
         "--cfg-options",
         nargs="+",
@@ -32,16 +39,18 @@ def add_run_options(parser: ArgumentParser) -> None:
     parser.add_argument("--local-rank", "--local_rank", type=int, help="ignored; for old launchers")
 
 
-def config_from(args: Namespace) -> "Config":
+def config_from(args: Namespace, name: str | None = None) -> "Config":
+    """The config that the arguments name, or the one called `name`, with their overrides."""
     from mmengine.config import DictAction
 
     from mmdpd.config import load_config
 
     parsed = Namespace(options=None)
     DictAction([], "options")(ArgumentParser(), parsed, args.cfg_options)
-    config = load_config(args.config, parsed.options)
+    name = name or args.config
+    config = load_config(name, parsed.options, args.base)
     if "locator" not in config.get("model", {}):
-        raise InputError(f"{args.config}: has no model.locator. Inherit from a shipped config.")
+        raise InputError(f"{name}: has no model.locator. Inherit from a shipped config.")
     config.work_dir = getattr(args, "work_dir", None) or config.work_dir
     return config
 

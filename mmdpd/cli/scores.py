@@ -6,6 +6,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Mapping
 from typing import Any
 
+from mmdpd.formats.markdown import markdown_table
+
 
 def add_radius_option(parser: ArgumentParser, default: str) -> None:
     parser.add_argument(
@@ -38,11 +40,7 @@ def format_table(rows: Mapping[str, Mapping[str, Any]]) -> str:
         )
         radius = radius if isinstance(radius, str) else f"{radius:g} px"
         table.append([name, str(scores["images"]), *accuracy, radius, mae, rmse])
-    first, *rest = (max(map(len, column)) for column in zip(*table, strict=True))
-    table.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in rest)])
-    return "\n".join(
-        f"| {' | '.join([row[0].ljust(first), *map(str.rjust, row[1:], rest)])} |" for row in table
-    )
+    return markdown_table(table)
 
 
 def _radius(text: str) -> str | float:

@@ -1,5 +1,6 @@
 """What mmengine's Runner needs from us. Importing registers it."""
 
+from mmdpd.engine.branching import BranchHook
 from mmdpd.engine.checkpoints import SafeCheckpointHook
 from mmdpd.engine.distributed import AnyDeviceDDP
 from mmdpd.engine.momentum import MomentumHook
@@ -8,6 +9,7 @@ from mmdpd.engine.schedule import RelativeTrainLoop, WarmupPolyLR
 
 __all__ = [
     "AnyDeviceDDP",
+    "BranchHook",
     "MomentumHook",
     "ProgressBarHook",
     "RelativeTrainLoop",

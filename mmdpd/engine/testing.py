@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from mmengine.config import Config
+from mmengine.dist import is_main_process
 from mmengine.runner import Runner
 
 from mmdpd.datasets.base import HeadDataset, MissingDataset
@@ -46,7 +47,7 @@ def score_targets(
         runner.load_or_resume()
         runner.register_hook(pictures := MatchPictureHook())
         runner.register_hook(ProgressBarHook())
-        for name, dataset in _find_targets(runner, names, radius).items():
+        for name, dataset in find_targets(config, names, radius).items():
             pictures.folder = show_dir and show_dir / name
             if pictures.folder:
                 check_apart(pictures.folder, dataset.image_paths())
@@ -56,23 +57,32 @@ def score_targets(
     return scores if runner.rank == 0 else None
 
 
-def _find_targets(
-    runner: Runner, names: Sequence[str] | None, radius: Radius | None
+def known_targets(config: Config) -> dict[str, dict]:
+    return {**config.targets, **config.get("optional_targets", {})}
+
+
+def build_dataset(dataset: dict) -> HeadDataset:
+    return DATASETS.build({"_scope_": "mmdpd", **dataset})
+
+
+def find_targets(
+    config: Config, names: Sequence[str] | None, radius: Radius | None = None
 ) -> dict[str, HeadDataset]:
-    known = {**runner.cfg.targets, **runner.cfg.get("optional_targets", {})}
+    """The named targets, or else all of the config's that are there."""
+    known = known_targets(config)
     if unknown := [name for name in names or () if name not in known]:
         raise InputError(f"The config has no target {unknown[0]}. It has {', '.join(known)}.")
     found, missing = {}, {}
-    for name in names or runner.cfg.targets:
+    for name in names or config.targets:
         try:
-            found[name] = DATASETS.build({**known[name], **({"radius": radius} if radius else {})})
+            found[name] = build_dataset({**known[name], **({"radius": radius} if radius else {})})
         except MissingDataset as error:
             if names:
                 raise
             missing[name] = error
     if not found:
         raise InputError("\n".join(["None of the targets was found.", *map(str, missing.values())]))
-    if missing and runner.rank == 0:
+    if missing and is_main_process():
         logger.warning(
             "Not found, so not scored: %s. Name one with --targets to see the layout it needs.",
             ", ".join(missing),

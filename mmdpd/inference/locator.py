@@ -29,8 +29,10 @@ class Locator:
         device: Such as "cpu" or "cuda:1". By default a GPU if there is one.
     """
 
-    def __init__(self, model_file: str | Path | None = None, device: str | None = None) -> None:
-        model = ModelFile.read(model_file)
+    def __init__(
+        self, model_file: str | Path | ModelFile | None = None, device: str | None = None
+    ) -> None:
+        model = model_file if isinstance(model_file, ModelFile) else ModelFile.read(model_file)
         self.pipeline = model.pipeline
         network = model.build()
         try:

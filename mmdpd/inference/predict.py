@@ -52,6 +52,11 @@ def find_inputs(paths: Sequence[Path]) -> list[Source]:
     return find_sources(paths, skip=is_result)
 
 
+def mark_as_results(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _MARKER).touch()
+
+
 def choose_folder(
     folder: Path | None, sources: Sequence[Source], outputs: Collection[str], overwrite: bool
 ) -> Path:
@@ -89,8 +94,7 @@ def predict(
         ]
         for writer in writers:
             if not writer.path.suffix:
-                writer.path.mkdir(exist_ok=True)
-                (writer.path / _MARKER).touch()
+                mark_as_results(writer.path)
         bar = stack.enter_context(progress_bar())
         total = None if bar.disable else sum(source.length(stride) for source in sources)
         task = bar.add_task("Locating", total=total)

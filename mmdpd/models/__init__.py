@@ -8,6 +8,17 @@ with warnings.catch_warnings():
     import mmseg.models  # noqa: F401  A child registry doesn't import its parent's parts.
 
 from mmdpd.models.backbones.vgg_fpn import VGGFPN
+from mmdpd.models.baselines.coral import CORAL
+from mmdpd.models.baselines.efdm import EFDM
+from mmdpd.models.baselines.irm import IRM
+from mmdpd.models.baselines.perturbed import (
+    FeatureNoise,
+    InputJitter,
+    InputNoise,
+    MCDropout,
+    PerturbedProxy,
+)
+from mmdpd.models.baselines.rsc import RSC
 from mmdpd.models.decode_heads.decoders import DeconvDecoder, ShuffleDecoder
 from mmdpd.models.decode_heads.iim_head import IIMHead
 from mmdpd.models.decode_heads.threshold import DPDGeneratorHead, ThresholdLearner
@@ -17,18 +28,31 @@ from mmdpd.models.necks.light_fpn import LightFPN
 from mmdpd.models.segmentors.dpd import DPD
 from mmdpd.models.segmentors.erm import ERM
 from mmdpd.models.segmentors.locator import IIMLocator
+from mmdpd.models.segmentors.momentum import MomentumTraining
+from mmdpd.models.views import StrongView
 
 __all__ = [
+    "CORAL",
     "DPD",
+    "EFDM",
     "ERM",
+    "IRM",
+    "RSC",
     "VGGFPN",
     "ConcatFPN",
     "DPDGeneratorHead",
     "DeconvDecoder",
     "ERMLoss",
+    "FeatureNoise",
     "IIMHead",
     "IIMLocator",
+    "InputJitter",
+    "InputNoise",
     "LightFPN",
+    "MCDropout",
+    "MomentumTraining",
+    "PerturbedProxy",
     "ShuffleDecoder",
+    "StrongView",
     "ThresholdLearner",
 ]

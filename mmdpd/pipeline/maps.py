@@ -25,3 +25,21 @@ class TileMaps(NamedTuple):
 
 # Takes 8-bit RGB of shape (H, W, 3), with H and W multiples of SIZE_MULTIPLE.
 Forward = Callable[[np.ndarray], TileMaps]
+
+
+def remembering(forward: Forward, budget: int = 2**29) -> Forward:
+    """The same, but a tile that comes again costs nothing, while `budget` bytes last."""
+    seen: dict[tuple, TileMaps] = {}
+
+    def look_up(tile: np.ndarray) -> TileMaps:
+        nonlocal budget
+        key = tile.shape, tile.tobytes()
+        if key in seen:
+            return seen[key]
+        maps = forward(tile)
+        budget -= tile.nbytes + 2 * maps.confidence.nbytes
+        if budget >= 0:
+            seen[key] = maps
+        return maps
+
+    return look_up

@@ -1,6 +1,7 @@
 """Heads, matches, masks and maps, drawn on RGB images."""
 
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 
 import cv2
@@ -69,6 +70,14 @@ def save_picture(path: Path, picture: np.ndarray) -> None:
     with replacing(path) as scratch:
         kind = Image.registered_extensions()[path.suffix.lower()]
         Image.fromarray(picture).save(scratch, kind, quality=92, subsampling=0, compress_level=1)
+
+
+def thumbnail(picture: np.ndarray) -> bytes:
+    """A JPEG small enough to embed in a page."""
+    image = Image.fromarray(picture)
+    image.thumbnail((1024, 1024))
+    image.save(jpeg := BytesIO(), "JPEG", quality=80)
+    return jpeg.getvalue()
 
 
 def _canvas(image: np.ndarray) -> tuple[np.ndarray, float]:

@@ -42,6 +42,7 @@ class VGGFPN(nn.Module):
         super().__init__()
         self.trunk = _VGG16BN()
         self.fpn = ConcatFPN(in_channels=(256, 512, 512))
+        self.stage_names = [f"trunk.features.{end - 1}" for end in self.trunk.block_ends]
 
     def forward(self, images: Tensor) -> Tensor:
         return self.fpn(self.trunk(images))

@@ -1,6 +1,7 @@
 import torch
-from mmengine.dist import all_reduce, get_world_size
 from torch import Tensor
+
+from mmdpd.models.losses.ranks import sum_over_ranks
 
 
 def dice_loss(first: Tensor, second: Tensor, weight: Tensor | float = 1, power: int = 1) -> Tensor:
@@ -13,12 +14,5 @@ def dice_loss(first: Tensor, second: Tensor, weight: Tensor | float = 1, power: 
     sums = torch.stack(
         [(first * second * weight).sum(), ((first**power + second**power) * weight).sum()]
     )
-    overlap, total = _sum_over_ranks(sums)
+    overlap, total = sum_over_ranks(sums)
     return 1 - (2 * overlap + 1) / (total + 1)
-
-
-def _sum_over_ranks(local: Tensor) -> Tensor:
-    total = local.detach().clone()
-    all_reduce(total)
-    # DDP will average the ranks' gradients, where a sum needs them added.
-    return total + get_world_size() * (local - local.detach())

@@ -3,6 +3,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from mmdpd.errors import InputError
+from mmdpd.models.backbones.pooling import speed_up_pools
 from mmdpd.models.backbones.pretrained import load_pretrained
 from mmdpd.models.decode_heads.iim_head import Maps
 from mmdpd.registry import MODELS
@@ -33,6 +35,7 @@ class IIMLocator(nn.Module):
     ) -> None:
         super().__init__()
         self.backbone = MODELS.build(backbone)
+        speed_up_pools(self.backbone)
         self.neck = MODELS.build(neck) if neck else nn.Identity()
         self.head = MODELS.build(head)
         self.backbone_weights = backbone_weights
@@ -45,6 +48,14 @@ class IIMLocator(nn.Module):
             self.backbone.init_weights()
         if self.backbone_weights:
             load_pretrained(self.backbone, self.backbone_weights)
+
+    def stages(self) -> list[nn.Module]:
+        """The modules that end the backbone's stages, earliest first, for a method to hook."""
+        # mmseg's ResNets name theirs in `res_layers`.
+        names = getattr(self.backbone, "stage_names", getattr(self.backbone, "res_layers", None))
+        if names is None:
+            raise InputError(f"Give {type(self.backbone).__name__} a list of `stage_names`.")
+        return [self.backbone.get_submodule(name) for name in names]
 
     def encode(self, images: Tensor) -> Tensor:
         """Features of RGB images of shape (B, H, W, 3), on a scale of 0 to 255."""

@@ -1,0 +1,4 @@
+# ERM with 4 crops a step, in place of 8.
+_base_ = "../_base_/study.py"
+
+train_dataloader = dict(batch_size=4)

@@ -1,0 +1,2 @@
+# IIM, trained by plain ERM.
+_base_ = "../_base_/study.py"

@@ -1,0 +1,4 @@
+# Representation Self-Challenging.
+_base_ = "../_base_/study.py"
+
+model = dict(type="RSC")

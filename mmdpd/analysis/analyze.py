@@ -1,0 +1,55 @@
+"""Every diagnostic of some models on some domains."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mmdpd.analysis.appearance import Appearance
+from mmdpd.analysis.behaviour import Behaviour
+from mmdpd.analysis.distance import patch_features, proxy_a_distance
+from mmdpd.analysis.domains import Domain
+from mmdpd.errors import InputError
+from mmdpd.inference.locator import Locator
+from mmdpd.inference.model_file import ModelFile
+from mmdpd.models.forward import TorchForward
+from mmdpd.progress import progress_bar
+
+FORMAT_VERSION = 1
+
+
+def analyze(
+    models: Mapping[str, ModelFile], domains: Sequence[Domain], most: int, has_source: bool
+) -> dict[str, Any]:
+    """The findings. Distances are from the first domain, which `has_source` says is the source."""
+    locators = {name: Locator(model) for name, model in models.items()}
+    first_features: dict[str, list[np.ndarray]] = {}
+    findings: dict[str, Any] = dict(
+        version=FORMAT_VERSION,
+        reference=domains[0].name,
+        has_source=has_source,
+        domains=[],
+        runs=[],
+    )
+    for domain in domains:
+        appearance = Appearance()
+        behaviours = {name: Behaviour(locator, domain) for name, locator in locators.items()}
+        features: dict[str, list[np.ndarray]] = {name: [] for name in locators}
+        with progress_bar() as bar:
+            for scene in bar.track(domain.scenes(), min(most, domain.available)):
+                appearance.add(scene)
+                for name, locator in locators.items():
+                    assert isinstance(locator.forward, TorchForward)
+                    behaviours[name].add(scene)
+                    features[name].append(patch_features(locator.forward.locator, scene.image))
+        if not appearance.colours:
+            raise InputError(f"{domain.name}: has no frames.")
+        about = dict(name=domain.name, available=domain.available, radius=domain.radius)
+        findings["domains"].append({**about, **appearance.summary()})
+        for name, own in features.items():
+            reference = first_features.setdefault(name, own)
+            # The reference's distance is between its own halves: what no shift at all looks like.
+            pair = (own[::2], own[1::2]) if reference is own else (reference, own)
+            run = dict(model=name, domain=domain.name, proxy_a_distance=proxy_a_distance(*pair))
+            findings["runs"].append({**run, **behaviours[name].summary()})
+    return findings

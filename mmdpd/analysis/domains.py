@@ -1,0 +1,81 @@
+"""What `analyze` looks at: a public dataset, or a user's folder or video, with labels or not."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from mmengine.config import Config
+
+from mmdpd.datasets.base import HeadDataset
+from mmdpd.datasets.crowd import CrowdDataset
+from mmdpd.engine.testing import find_targets, known_targets
+from mmdpd.errors import InputError
+from mmdpd.evaluation.matching import Radius
+from mmdpd.formats.labels.folder import survey_folder
+from mmdpd.formats.sampling import evenly, sample_frames
+from mmdpd.heads import Heads
+from mmdpd.inference.predict import find_inputs
+
+
+class Scene(NamedTuple):
+    name: str
+    image: np.ndarray
+    truth: Heads | None
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Up to some number of a camera's or a dataset's images.
+
+    Attributes:
+        available: About how many it has in all.
+        radius: What it is scored at, or None if it has no labels.
+        scale: A factor by which a fixed-scale model enlarges its images.
+    """
+
+    name: str
+    scenes: Callable[[], Iterator[Scene]]
+    available: int
+    radius: Radius | None = None
+    scale: float = 1
+
+
+def open_domain(
+    name: str, config: Config, most: int, radius: Radius | None, label_options: dict[str, Any]
+) -> Domain:
+    """A folder or a video if there is one at that path, or else one of the config's targets."""
+    path, targets = Path(name), known_targets(config)
+    if not path.exists():
+        if name not in targets:
+            raise InputError(f"{name}: no such file or folder, nor one of {', '.join(targets)}.")
+        return _of_dataset(name, find_targets(config, [name])[name], most)
+    sources = find_inputs([path])
+    has_images = path.is_dir() and not all(source.is_video for source in sources)
+    if has_images and _has_labels(path, label_options):
+        return _of_dataset(name, CrowdDataset(name, radius=radius, **label_options), most)
+
+    def scenes() -> Iterator[Scene]:
+        for frame in sample_frames(sources, most):
+            place = "" if frame.index is None else f", frame {frame.index}"
+            yield Scene(frame.source.name + place, frame.pixels, None)
+
+    return Domain(name, scenes, sum(source.length(1) for source in sources))
+
+
+def _has_labels(folder: Path, label_options: dict[str, Any]) -> bool:
+    """Whether there are any, or an image's own label file that can't be read."""
+    survey = survey_folder(folder, **label_options)
+    bare = sum(problem.kind == "no-labels" for problem in survey.problems)
+    return any(label_options.values()) or bare < len(survey.paths)
+
+
+def _of_dataset(name: str, dataset: HeadDataset, most: int) -> Domain:
+    def scenes() -> Iterator[Scene]:
+        for index in evenly(range(len(dataset)), most):
+            image, sample = dataset[index].values()
+            yield Scene(dataset.get_data_info(index)["img_path"].name, image, sample.gt_heads)
+
+    radius = None if dataset.get_data_info(0)["heads"] is None else dataset.radius
+    return Domain(name, scenes, len(dataset), radius, dataset.scale)

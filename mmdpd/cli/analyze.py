@@ -1,0 +1,76 @@
+"""Report how far cameras or datasets are from the training data, and what fails on them."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from pathlib import Path
+
+from mmdpd.cli.label_options import add_label_options, label_options
+from mmdpd.cli.model_options import add_plugin_option, positive_integer
+from mmdpd.cli.scores import add_radius_option
+from mmdpd.errors import InputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "data",
+        nargs="+",
+        metavar="DATA",
+        help="a folder, labelled or not; a video; or a target's name, such as shhb",
+    )
+    parser.add_argument(
+        "--model",
+        action="append",
+        metavar="FILE",
+        help="once for each model, with 'bundled' for that one; default: bundled",
+    )
+    add_plugin_option(parser)
+    parser.add_argument(
+        "--source", metavar="DATA", help="stands for the training data; default: shha_val, if there"
+    )
+    parser.add_argument(
+        "--config", default="heads_r18_shha", help="where targets' names are looked up"
+    )
+    parser.add_argument(
+        "--out", type=Path, default=Path("analysis"), metavar="DIR", help="default: %(default)s"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier report in DIR")
+    parser.add_argument(
+        "--max-images",
+        type=positive_integer,
+        default=100,
+        metavar="N",
+        help="of each DATA, at even steps; default: %(default)s",
+    )
+    add_radius_option(parser, "large for a folder of boxes, 8 pixels for one of points")
+    add_label_options(parser)
+
+
+def run(args: Namespace) -> int:
+    from mmdpd.analysis.analyze import analyze
+    from mmdpd.analysis.domains import Domain, open_domain
+    from mmdpd.analysis.report import FILES, write_report
+    from mmdpd.config import load_config
+    from mmdpd.datasets.base import MissingDataset
+    from mmdpd.inference.model_file import ModelFile
+    from mmdpd.inference.predict import mark_as_results
+
+    for path in (args.out / name for name in FILES):
+        if path.exists() and not args.overwrite:
+            raise InputError(f"{path}: is there already. Choose another --out, or --overwrite.")
+    names = args.model or ["bundled"]
+    models = {name: ModelFile.read(None if name == "bundled" else name) for name in names}
+    config = load_config(args.config)
+
+    def domain(name: str) -> Domain:
+        return open_domain(name, config, args.max_images, args.radius, label_options(args))
+
+    source = [domain(args.source)] if args.source else []
+    if not source and "shha_val" in config.get("optional_targets", {}):
+        with suppress(MissingDataset):
+            source = [domain("shha_val")]
+    others = [name for name in dict.fromkeys(args.data) if not source or name != source[0].name]
+    domains = [*source, *map(domain, others)]
+    if not args.out.exists():
+        mark_as_results(args.out)
+    print(write_report(analyze(models, domains, args.max_images, bool(source)), args.out))
+    return 0

@@ -1,0 +1,58 @@
+"""Runs that differ only after their ERM phase, and so can share it."""
+
+from copy import deepcopy
+from pathlib import Path
+
+from mmengine.config import Config
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from mmdpd.engine.distributed import unwrapped
+from mmdpd.models.segmentors.momentum import MomentumTraining
+from mmdpd.models.weights import read_checkpoint
+from mmdpd.registry import HOOKS, MODELS
+
+
+def switch_step(config: Config) -> int | None:
+    """The step at which a config leaves plain ERM for momentum training, if it does."""
+    method, hook = MODELS.get(config.model.type), config.default_hooks.get("momentum")
+    # A subclass with a `loss` of its own may not begin with plain ERM.
+    if not hook or getattr(method, "loss", None) is not MomentumTraining.loss:
+        return None
+    return HOOKS.build(hook).switch_step(config.train_cfg.max_iters)
+
+
+def erm_phase(config: Config, steps: int) -> Config:
+    """The first steps of a run, less every setting that has no effect on them."""
+    phase = deepcopy(config)
+    model = {part: config.model[part] for part in ("locator", "loss", "test_cfg")}
+    phase.model = dict(type="ERM", **model)
+    phase.default_hooks.pop("momentum", None)
+    phase.optim_wrapper.get("paramwise_cfg", {}).get("custom_keys", {}).pop("generator", None)
+    for scheduler in phase.param_scheduler:
+        scheduler.setdefault("end", config.train_cfg.max_iters)
+    share = steps / config.train_cfg.max_iters
+    phase.train_cfg.update(max_iters=steps, validations=int(share * config.train_cfg.validations))
+    return phase
+
+
+@HOOKS.register_module()
+class BranchHook(Hook):
+    """Starts a run where a checkpoint of its ERM phase ends: weights, optimizer and schedule."""
+
+    def __init__(self, checkpoint: str) -> None:
+        self.checkpoint = Path(checkpoint)
+
+    def before_train(self, runner: Runner) -> None:
+        if runner.iter:  # It was resumed from a checkpoint of its own.
+            return
+        stored = read_checkpoint(self.checkpoint)
+        unwrapped(runner.model).load_state_dict(stored["state_dict"], strict=False)
+        # States go by position, and the locator's parameters come first under every method.
+        optimizer = runner.optim_wrapper.optimizer
+        optimizer.load_state_dict({**optimizer.state_dict(), "state": stored["optimizer"]["state"]})
+        optimizer._opt_called = True  # Or the schedulers warn that it has taken no step.
+        runner.train_loop._iter = stored["meta"]["iter"]
+        for _ in range(runner.iter):
+            for scheduler in runner.param_schedulers:
+                scheduler.step()

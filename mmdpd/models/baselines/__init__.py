@@ -1,0 +1,1 @@
+"""The methods that the DPD paper compares with, a file each."""

@@ -1,0 +1,1 @@
+"""Many configs and seeds under one protocol, and the tables that compare them."""
