@@ -84,6 +84,10 @@ class Heads:
         """The heads that an index, a slice or a boolean mask picks."""
         return replace(self, **{name: column[rows] for name, column in self._columns().items()})
 
+    def scoring(self, least: float) -> Self:
+        """The heads whose score is at least this."""
+        return self if self.scores is None else self[self.scores >= least]
+
     def transformed(self, affine: ArrayLike) -> Self:
         """The same heads after a 2×3 affine map of the image."""
         matrix = np.asarray(affine, np.float64)

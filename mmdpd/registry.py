@@ -15,7 +15,12 @@ def _child(parent: Registry, *locations: str) -> Registry:
 MODELS = _child(mmseg.MODELS, "mmdpd.models", "mmdpd.engine")
 
 DATASETS = _child(
-    mmseg.DATASETS, "mmdpd.datasets.benchmarks", "mmdpd.datasets.crowd", "mmdpd.datasets.generated"
+    mmseg.DATASETS,
+    "mmdpd.datasets.benchmarks",
+    "mmdpd.datasets.crowd",
+    "mmdpd.datasets.generated",
+    "mmdpd.datasets.model_labelled",
+    "mmdpd.datasets.unlabelled",
 )
 TRANSFORMS = _child(mmseg.TRANSFORMS, "mmdpd.datasets.transforms")
 METRICS = _child(mmseg.METRICS, "mmdpd.evaluation.metric")

@@ -12,7 +12,6 @@ from mmdpd.analysis.domains import Domain
 from mmdpd.errors import InputError
 from mmdpd.inference.locator import Locator
 from mmdpd.inference.model_file import ModelFile
-from mmdpd.models.forward import TorchForward
 from mmdpd.progress import progress_bar
 
 FORMAT_VERSION = 1
@@ -23,6 +22,7 @@ def analyze(
 ) -> dict[str, Any]:
     """The findings. Distances are from the first domain, which `has_source` says is the source."""
     locators = {name: Locator(model) for name, model in models.items()}
+    networks = {name: model.build_on(None).eval() for name, model in models.items()}
     first_features: dict[str, list[np.ndarray]] = {}
     findings: dict[str, Any] = dict(
         version=FORMAT_VERSION,
@@ -38,10 +38,9 @@ def analyze(
         with progress_bar() as bar:
             for scene in bar.track(domain.scenes(), min(most, domain.available)):
                 appearance.add(scene)
-                for name, locator in locators.items():
-                    assert isinstance(locator.forward, TorchForward)
+                for name, network in networks.items():
                     behaviours[name].add(scene)
-                    features[name].append(patch_features(locator.forward.locator, scene.image))
+                    features[name].append(patch_features(network, scene.image))
         if not appearance.colours:
             raise InputError(f"{domain.name}: has no frames.")
         about = dict(name=domain.name, available=domain.available, radius=domain.radius)

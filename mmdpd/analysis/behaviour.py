@@ -42,7 +42,7 @@ class Behaviour:
         forward = remembering(self.forward)
         candidates = self.candidates.locate(scene.image, forward)
         scores = np.asarray(candidates.scores)
-        heads = candidates[scores >= self.pipeline.min_score]
+        heads = candidates.scoring(self.pipeline.min_score)
         self.scores.add(np.asarray(heads.scores))
         self.images += 1
         if scene.truth is None or self.radius is None:
@@ -90,7 +90,7 @@ class Behaviour:
 
     def _add_curves(self, candidates: Heads, heads: Heads, truth: Heads, radius: Radius) -> None:
         for index, cut in enumerate(_CUTS):
-            kept = candidates[np.asarray(candidates.scores) >= cut]
+            kept = candidates.scoring(cut)
             self.by_cut[:, index] += np.sum(match(kept, truth, radius) >= 0), len(kept)
         sizes = head_sizes(truth).clip(0)
         for row, chosen in enumerate([sizes[match(heads, truth, radius) >= 0], sizes]):

@@ -19,6 +19,7 @@ COMMANDS = (
     "check",
     "evaluate",
     "analyze",
+    "adapt",
     "finetune",
     "train",
     "test",

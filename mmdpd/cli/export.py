@@ -1,22 +1,60 @@
-"""Make a model file, which `predict` takes, from a run's checkpoint."""
+"""Make a model file, which `predict` takes, from a checkpoint; or ONNX, from either."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mmdpd.cli.model_options import add_model_output, model_output
-from mmdpd.cli.run_options import add_config_options, config_from
+from mmdpd.cli.model_options import add_model_options, add_model_output, model_output
+from mmdpd.cli.run_options import add_override_options, config_from
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_CALIBRATION_IMAGES = 16
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_config_options(parser)
-    parser.add_argument("checkpoint", metavar="CHECKPOINT", type=Path)
-    add_model_output(parser)
+    parser.add_argument("config", metavar="CONFIG", nargs="?", help="the run's config")
+    parser.add_argument("checkpoint", metavar="CHECKPOINT", nargs="?", type=Path)
+    add_model_options(parser)
+    add_model_output(parser, "the model file; a name that ends in .onnx gives ONNX")
+    parser.add_argument(
+        "--int8",
+        type=Path,
+        metavar="IMAGES",
+        help="quantise the ONNX model, calibrated on a folder of the images it was trained on",
+    )
+    add_override_options(parser)
+    parser.set_defaults(misuse=parser.error)
 
 
 def run(args: Namespace) -> int:
     from mmdpd.inference.model_file import ModelFile
+    from mmdpd.inference.onnx_model import needing_extra
+    from mmdpd.inference.settings import is_onnx
 
-    out = model_output(args)
-    ModelFile.from_run(config_from(args), args.checkpoint).save(out)
+    if args.config and (args.model or not args.checkpoint):
+        args.misuse("give CONFIG and CHECKPOINT, or else --model FILE")
+    if args.int8 and not is_onnx(args.out):
+        args.misuse("--int8 needs an --out that ends in .onnx")
+    out = model_output(args, onnx=True)
+    if args.config:
+        model = ModelFile.from_run(config_from(args), args.checkpoint)
+    else:
+        model = ModelFile.read(args.model)
+    if is_onnx(out):
+        with needing_extra(out):
+            from mmdpd.inference.onnx_export import export_onnx
+        export_onnx(model, out, args.int8 and _calibration_images(args.int8))
+    else:
+        model.save(out)
     print(out)
     return 0
+
+
+def _calibration_images(path: Path) -> Iterator["np.ndarray"]:
+    from mmdpd.formats.sampling import sample_frames
+    from mmdpd.inference.predict import find_inputs
+
+    return (frame.pixels for frame in sample_frames(find_inputs([path]), _CALIBRATION_IMAGES))

@@ -22,13 +22,23 @@ def add_plugin_option(parser: ArgumentParser) -> None:
     )
 
 
-def add_model_output(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, metavar="FILE", required=True, help="the model file")
+def add_fast_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--fast", action="store_true", help="enlarge only small images; misses more tiny heads"
+    )
+
+
+def add_model_output(parser: ArgumentParser, what: str = "the model file") -> None:
+    parser.add_argument("--out", type=Path, metavar="FILE", required=True, help=what)
     parser.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
 
 
-def model_output(args: Namespace) -> Path:
+def model_output(args: Namespace, onnx: bool = False) -> Path:
     """Where to write the model file, checked before any work is done."""
+    from mmdpd.inference.settings import is_onnx
+
+    if is_onnx(args.out) and not onnx:
+        raise InputError(f"{args.out}: write a .safetensors file, and `mmdpd export` that as ONNX.")
     if args.out.is_dir():
         raise InputError(f"{args.out}: is a folder. Name a file, such as model.safetensors.")
     if args.out.exists() and not args.overwrite:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mmdpd.cli import report
-from mmdpd.cli.model_options import add_model_options, positive_integer
+from mmdpd.cli.model_options import add_fast_option, add_model_options, positive_integer
 from mmdpd.errors import InputError
 
 _OUTPUTS = {
@@ -26,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "paths", nargs="+", type=Path, metavar="PATH", help="images, videos, folders"
     )
     add_model_options(parser)
+    add_fast_option(parser)
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="default: predictions, predictions-2, ..."
     )
@@ -49,7 +50,9 @@ def run(args: Namespace) -> int:
     sources = find_inputs(args.paths)
     folder = choose_folder(args.out, sources, outputs, args.overwrite)
     failures = 0
-    for result in predict(Locator(args.model), sources, folder, outputs, args.region, args.stride):
+    for result in predict(
+        Locator(args.model, fast=args.fast), sources, folder, outputs, args.region, args.stride
+    ):
         if isinstance(result, InputError):
             report(result)
             failures += 1

@@ -18,6 +18,10 @@ def add_override_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--base", metavar="CONFIG", help="run a baseline or an ablation on this, such as iim_shha"
     )
+    add_cfg_options(parser)
+
+
+def add_cfg_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--cfg-options",
         nargs="+",
@@ -48,7 +52,7 @@ def config_from(args: Namespace, name: str | None = None) -> "Config":
     parsed = Namespace(options=None)
     DictAction([], "options")(ArgumentParser(), parsed, args.cfg_options)
     name = name or args.config
-    config = load_config(name, parsed.options, args.base)
+    config = load_config(name, parsed.options, getattr(args, "base", None))
     if "locator" not in config.get("model", {}):
         raise InputError(f"{name}: has no model.locator. Inherit from a shipped config.")
     config.work_dir = getattr(args, "work_dir", None) or config.work_dir

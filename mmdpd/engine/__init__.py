@@ -6,6 +6,7 @@ from mmdpd.engine.distributed import AnyDeviceDDP
 from mmdpd.engine.momentum import MomentumHook
 from mmdpd.engine.reporting import ProgressBarHook
 from mmdpd.engine.schedule import RelativeTrainLoop, WarmupPolyLR
+from mmdpd.engine.target import TargetHook
 
 __all__ = [
     "AnyDeviceDDP",
@@ -14,5 +15,6 @@ __all__ = [
     "ProgressBarHook",
     "RelativeTrainLoop",
     "SafeCheckpointHook",
+    "TargetHook",
     "WarmupPolyLR",
 ]

@@ -1,6 +1,8 @@
 """Runs that differ only after their ERM phase, and so can share it."""
 
+import warnings
 from copy import deepcopy
+from itertools import product
 from pathlib import Path
 
 from mmengine.config import Config
@@ -51,8 +53,7 @@ class BranchHook(Hook):
         # States go by position, and the locator's parameters come first under every method.
         optimizer = runner.optim_wrapper.optimizer
         optimizer.load_state_dict({**optimizer.state_dict(), "state": stored["optimizer"]["state"]})
-        optimizer._opt_called = True  # Or the schedulers warn that it has taken no step.
         runner.train_loop._iter = stored["meta"]["iter"]
-        for _ in range(runner.iter):
-            for scheduler in runner.param_schedulers:
+        with warnings.catch_warnings(action="ignore"):  # That the optimizer has taken no step.
+            for _, scheduler in product(range(runner.iter), runner.param_schedulers):
                 scheduler.step()

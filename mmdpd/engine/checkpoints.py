@@ -27,6 +27,10 @@ LAST, BEST = "last.pth", "best.pth"
 _POINTER = "last_checkpoint"  # Where mmengine's `resume=True` looks.
 
 
+class Diverged(InputError):
+    """The loss or the weights are no longer finite."""
+
+
 def load_from_weights_only(filename: str, map_location: object = None) -> dict[str, Any]:
     """Takes the place of mmengine's loaders, which unpickle anything."""
     if filename.startswith(("http://", "https://")):
@@ -137,8 +141,8 @@ def _save(runner: Runner, path: Path, meta: dict, resumable: bool) -> None:
         )
 
 
-def _diverged(runner: Runner, what: str) -> InputError:
-    return InputError(
+def _diverged(runner: Runner, what: str) -> Diverged:
+    return Diverged(
         f"Training stopped at step {runner.iter + 1}: NaN or infinity in the {what}. The "
         f"checkpoints in {runner.work_dir} are from before that. Try a lower learning rate."
     )

@@ -15,6 +15,18 @@ def interval(max_iters: int, times: int) -> int:
     return -(-max_iters // max(times, 1))
 
 
+def for_each_process(dataloader: dict, processes: int) -> dict:
+    """A data loader's config with its share of the batch, which was stated as the total."""
+    if (total := dataloader["batch_size"]) % processes:
+        raise InputError(
+            f"A total batch of {total} can't be shared evenly by {processes} processes. Use a "
+            "number that divides it, or set --cfg-options train_dataloader.batch_size=N."
+        )
+    # On a CPU, workers would only take cores from the network.
+    feeding = dict(num_workers=4, pin_memory=True) if torch.cuda.is_available() else {}
+    return {**feeding, **dataloader, "batch_size": total // processes}
+
+
 @LOOPS.register_module()
 class RelativeTrainLoop(IterBasedTrainLoop):
     """An iteration-based loop in which `max_iters` alone rescales the run.
@@ -27,15 +39,7 @@ class RelativeTrainLoop(IterBasedTrainLoop):
     def __init__(self, runner: Runner, dataloader: dict, max_iters: int, validations: int) -> None:
         if max_iters < 1:
             raise InputError(f"train_cfg.max_iters is {max_iters}. A run needs at least one step.")
-        total, processes = dataloader["batch_size"], runner.world_size
-        if total % processes:
-            raise InputError(
-                f"A total batch of {total} can't be shared evenly by {processes} processes. Use a "
-                "number that divides it, or set --cfg-options train_dataloader.batch_size=N."
-            )
-        # On a CPU, workers would only take cores from the network.
-        feeding = dict(num_workers=4, pin_memory=True) if torch.cuda.is_available() else {}
-        dataloader = {**feeding, **dataloader, "batch_size": total // processes}
+        dataloader = for_each_process(dataloader, runner.world_size)
         super().__init__(
             runner, dataloader, max_iters, val_interval=interval(max_iters, validations)
         )

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from mmdpd.datasets.crowd import CrowdDataset
+from mmdpd.datasets.base import HeadDataset
 from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.formats.files import check_apart
 from mmdpd.inference.locator import Locator
@@ -11,7 +11,7 @@ from mmdpd.progress import progress_bar
 from mmdpd.visualization.pictures import draw_matches, picture_name, save_picture
 
 
-def evaluate(locator: Locator, dataset: CrowdDataset, show_dir: Path | None) -> dict[str, Any]:
+def evaluate(locator: Locator, dataset: HeadDataset, show_dir: Path | None) -> dict[str, Any]:
     """The scores, and in `show_dir` a picture of each image's hits, misses and false alarms."""
     if show_dir:
         check_apart(show_dir, dataset.image_paths())

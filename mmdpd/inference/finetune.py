@@ -1,9 +1,10 @@
-"""Fine-tuning a model file on a user's labelled folder."""
+"""Training a model file further."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from mmengine.config import Config
 from torch import nn
 
 from mmdpd.config import load_config
@@ -12,14 +13,19 @@ from mmdpd.inference.model_file import ModelFile
 
 
 def finetune(model: ModelFile, folder: Path, steps: int | None, **label_options: Any) -> ModelFile:
-    """The model after further training on every image of the folder."""
-    locator = model.build()  # Refuses a file that names anything but model parts.
+    """The model after further training on every image of a labelled folder."""
     config = load_config("shipped/finetune")
+    config.train_dataloader.dataset.update(data_root=str(folder), **label_options)
+    config.train_cfg.max_iters = steps or config.train_cfg.max_iters
+    return train_further(model, config)
+
+
+def train_further(model: ModelFile, config: Config) -> ModelFile:
+    """Run a config with the model's network, weights and decoding in place of its own."""
+    locator = model.build()  # Refuses a file that names anything but model parts.
     config.model.update(locator=None, test_cfg=None)  # So that nothing is merged in.
     config.model.update(locator=model.config, test_cfg=model.pipeline.settings())
     config.model.loss.l1 = float(isinstance(locator.head.threshold, nn.Module))
-    config.train_dataloader.dataset.update(data_root=str(folder), **label_options)
-    config.train_cfg.max_iters = steps or config.train_cfg.max_iters
     config.load_from = str(model.source)
     with TemporaryDirectory() as config.work_dir:
         checkpoint = train(config, launcher="none")

@@ -1,19 +1,22 @@
 """The Python interface: one call from an image to its heads."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from mmengine.device import get_device
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from mmdpd.errors import InputError
 from mmdpd.formats.images import as_rgb
 from mmdpd.heads import Heads
-from mmdpd.inference.model_file import ModelFile
-from mmdpd.models.forward import TorchForward
-from mmdpd.pipeline.maps import TileMaps
+from mmdpd.inference.onnx_model import OnnxForward
+from mmdpd.inference.settings import is_onnx
+from mmdpd.pipeline.maps import Forward, TileMaps
+from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.pipeline.region import inside
+
+if TYPE_CHECKING:
+    from mmdpd.inference.model_file import ModelFile
 
 ImageLike = str | Path | np.ndarray | Image.Image
 
@@ -25,21 +28,28 @@ class Locator:
     >>> len(heads), heads.points, heads.scores
 
     Args:
-        model_file: From `mmdpd export` or `mmdpd finetune`. By default the bundled model.
+        model_file: From `mmdpd export`, `finetune` or `adapt`. By default the bundled model.
         device: Such as "cpu" or "cuda:1". By default a GPU if there is one.
+        fast: Enlarge only small images. It costs some of the smallest heads.
     """
 
     def __init__(
-        self, model_file: str | Path | ModelFile | None = None, device: str | None = None
+        self,
+        model_file: "str | Path | ModelFile | None" = None,
+        device: str | None = None,
+        fast: bool = False,
     ) -> None:
-        model = model_file if isinstance(model_file, ModelFile) else ModelFile.read(model_file)
-        self.pipeline = model.pipeline
-        network = model.build()
-        try:
-            network.to(device or get_device())
-        except (AssertionError, RuntimeError) as error:
-            raise InputError(f"The device {device!r} can't be used: {error}") from error
-        self.forward = TorchForward(network)
+        self.forward: Forward
+        if isinstance(model_file, str | Path) and is_onnx(model_file):
+            self.forward = onnx = OnnxForward(Path(model_file).expanduser(), device)
+            pipeline = onnx.pipeline
+        else:  # Only now is torch imported.
+            from mmdpd.inference.model_file import ModelFile
+            from mmdpd.models.forward import TorchForward
+
+            model = model_file if isinstance(model_file, ModelFile) else ModelFile.read(model_file)
+            self.forward, pipeline = TorchForward(model.build_on(device)), model.pipeline
+        self.pipeline: Pipeline = pipeline.faster() if fast else pipeline
 
     def __call__(self, image: ImageLike, region: ArrayLike | None = None) -> Heads:
         """The heads, in the upright image's pixels. A `region` is a polygon's x, y corners."""

@@ -1,11 +1,11 @@
 """Model files: a locator's weights in safetensors, with its settings as JSON and no code."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from mmengine.config import Config
+from mmengine.device import get_device
 from mmengine.registry import Registry
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -13,13 +13,12 @@ from torch import Tensor, finfo, float16
 
 from mmdpd.errors import InputError
 from mmdpd.formats.files import replacing
+from mmdpd.inference.settings import BUNDLED, from_metadata, is_onnx, reading, to_metadata
 from mmdpd.models import IIMLocator
 from mmdpd.models.weights import LOCATOR, check_fit, locator_weights, read_checkpoint
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.registry import MODELS
 
-FORMAT_VERSION = 1
-BUNDLED = Path(__file__).parents[1] / "weights" / "heads_r18_shha.safetensors"
 # Settings with which a part would open another file, or import a package.
 _OUTSIDE = {"backbone_weights", "init_cfg", "pretrained", "checkpoint_path", "_scope_"}
 
@@ -42,22 +41,12 @@ class ModelFile:
     def read(cls, path: str | Path | None = None) -> Self:
         """A model file, or by default the bundled one."""
         path = Path(path or BUNDLED).expanduser()
-        if not path.is_file():
-            raise InputError(f"{path}: no such model file.")
-        try:
-            with safe_open(path, "pt") as file:
-                settings = json.loads((file.metadata() or {})["mmdpd"])
-                weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            if settings["version"] > FORMAT_VERSION:
-                raise InputError("Written by a newer mmdpd. Upgrade to read it.")
-            return cls(settings["locator"], Pipeline(**settings["pipeline"]), weights, path)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
-        except (SafetensorError, LookupError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{path}: damaged, or not an mmdpd model file. Make one from a checkpoint with "
-                "`mmdpd export CONFIG CHECKPOINT --out FILE`."
-            ) from error
+        if is_onnx(path):
+            raise InputError(f"{path}: ONNX only predicts. Give the file it was exported from.")
+        with reading(path, SafetensorError), safe_open(path, "pt") as file:
+            settings = from_metadata(file.metadata())
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            return cls(settings["locator"], settings["pipeline"], weights, path)
 
     @classmethod
     def from_run(cls, config: Config, checkpoint: Path) -> Self:
@@ -81,13 +70,20 @@ class ModelFile:
         locator.load_state_dict({k.removeprefix(LOCATOR): v for k, v in self.weights.items()})
         return locator
 
+    def build_on(self, device: str | None) -> IIMLocator:
+        """The locator on a device: by default a GPU if there is one."""
+        locator = self.build()
+        try:
+            return locator.to(device or get_device())
+        except (AssertionError, RuntimeError) as error:
+            raise InputError(f"The device {device!r} can't be used: {error}") from error
+
     def save(self, path: Path) -> None:
         locator = self.build()
         config = {**self.config, "mean": locator.mean.tolist(), "std": locator.std.tolist()}
-        settings = dict(version=FORMAT_VERSION, locator=config, pipeline=self.pipeline.settings())
         weights = {name: _compact(tensor) for name, tensor in self.weights.items()}
         with replacing(path) as scratch:
-            scratch.write_bytes(save(weights, {"mmdpd": json.dumps(settings)}))
+            scratch.write_bytes(save(weights, to_metadata(self.pipeline, locator=config)))
 
     def _check_parts(self, setting: Any) -> None:
         """Refuse all but registered parts: mmengine would import any other name, and call it."""

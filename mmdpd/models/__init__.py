@@ -22,21 +22,29 @@ from mmdpd.models.baselines.rsc import RSC
 from mmdpd.models.decode_heads.decoders import DeconvDecoder, ShuffleDecoder
 from mmdpd.models.decode_heads.iim_head import IIMHead
 from mmdpd.models.decode_heads.threshold import DPDGeneratorHead, ThresholdLearner
+from mmdpd.models.losses.adaptation.bnm import BNM
+from mmdpd.models.losses.adaptation.cdan import CDAN
+from mmdpd.models.losses.adaptation.leco import LeCoLoss
+from mmdpd.models.losses.adaptation.mcc import MCC
 from mmdpd.models.losses.erm import ERMLoss
 from mmdpd.models.necks.concat_fpn import ConcatFPN
 from mmdpd.models.necks.light_fpn import LightFPN
 from mmdpd.models.segmentors.dpd import DPD
 from mmdpd.models.segmentors.erm import ERM
+from mmdpd.models.segmentors.leco import LeCo, LeCoDPD
 from mmdpd.models.segmentors.locator import IIMLocator
 from mmdpd.models.segmentors.momentum import MomentumTraining
 from mmdpd.models.views import StrongView
 
 __all__ = [
+    "BNM",
+    "CDAN",
     "CORAL",
     "DPD",
     "EFDM",
     "ERM",
     "IRM",
+    "MCC",
     "RSC",
     "VGGFPN",
     "ConcatFPN",
@@ -48,6 +56,9 @@ __all__ = [
     "IIMLocator",
     "InputJitter",
     "InputNoise",
+    "LeCo",
+    "LeCoDPD",
+    "LeCoLoss",
     "LightFPN",
     "MCDropout",
     "MomentumTraining",

@@ -15,22 +15,32 @@ from mmdpd.models.segmentors.locator import IIMLocator
 from mmdpd.pipeline.maps import TileMaps
 
 
+class FrozenLocator(nn.Module):
+    """A copy of a locator for inference: from one image, the fields of `TileMaps` that it has."""
+
+    def __init__(self, locator: IIMLocator) -> None:
+        super().__init__()
+        self.locator = deepcopy(locator)
+        self.eval().requires_grad_(False)
+        _fold_batch_norms(self.locator)
+
+    def forward(self, image: torch.Tensor) -> list[torch.Tensor]:
+        maps = self.locator(image[None])
+        extent = [] if maps.log_extent is None else [maps.log_extent.exp()]
+        return [values[0, 0] for values in (maps.confidence, maps.threshold, *extent)]
+
+
 class TorchForward:
     """Runs a frozen copy of a locator on one image at a time."""
 
     def __init__(self, locator: IIMLocator) -> None:
-        self.locator = deepcopy(locator).eval().requires_grad_(False)
-        self.device = locator.mean.device
-        _fold_batch_norms(self.locator)
+        self.frozen, self.device = FrozenLocator(locator), locator.mean.device
 
     @torch.inference_mode()
     def __call__(self, image: np.ndarray) -> TileMaps:
         with autocast(self.device):
-            maps = self.locator(torch.from_numpy(image)[None].to(self.device))
-        extent = None if maps.log_extent is None else maps.log_extent.exp()[0, 0].cpu().numpy()
-        return TileMaps(
-            maps.confidence[0, 0].cpu().numpy(), maps.threshold[0, 0].cpu().numpy(), extent
-        )
+            maps = self.frozen(torch.from_numpy(image).to(self.device))
+        return TileMaps(*(values.cpu().numpy() for values in maps))
 
 
 def _fold_batch_norms(model: nn.Module) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 SIZE_MULTIPLE = 32
+IMAGENET_MEAN, IMAGENET_STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 # ImageNet's mean, which normalises to zero: what lies beyond an image, in training and testing.
 PADDING_RGB = (124, 116, 104)
 

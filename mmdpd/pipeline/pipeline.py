@@ -57,9 +57,13 @@ class Pipeline:
     def enlarged(self, factor: float) -> Self:
         return self if self.scale == "auto" else replace(self, scale=self.scale * factor)
 
+    def faster(self) -> Self:
+        """With the automatic scale, no half octaves, and only small images enlarged."""
+        return replace(self, pyramid={**self.pyramid, "small_image": 1, "largest_level": 1.3e6})
+
     def locate(self, image: np.ndarray, forward: Forward) -> Heads:
         """The heads of an 8-bit RGB image, in its pixels."""
-        heads = self._sized_heads(image, forward)
+        heads = self.sized_heads(image, forward)
         # The estimated sizes serve to choose a scale. They are too rough to hand out.
         last_pixel = np.array(image.shape[1::-1]) - 1
         return Heads(heads.points.clip(0, last_pixel), scores=heads.scores)
@@ -68,7 +72,7 @@ class Pipeline:
         """Confidence and threshold, to look at: at the scale that suits the median head."""
         scale = self.scale
         if scale == "auto":
-            scale = Pyramid(**self.pyramid).best_scale(self._sized_heads(image, forward))
+            scale = Pyramid(**self.pyramid).best_scale(self.sized_heads(image, forward))
         size_wh = np.array(image.shape[1::-1]) * min(1, _LARGEST_MAP / max(image.shape))
         width, height = np.ceil(size_wh).astype(int).tolist()
         grid = TileGrid(image, scale, self.tile)
@@ -84,11 +88,11 @@ class Pipeline:
             needed /= small_head_boost(extents, Pyramid(**self.pyramid).small_extent)
         return maps._replace(threshold=needed)
 
-    def _sized_heads(self, image: np.ndarray, forward: Forward) -> Heads:
+    def sized_heads(self, image: np.ndarray, forward: Forward) -> Heads:
+        """The heads with their estimated sizes, if the network gives any."""
         if self.scale == "auto":
             heads = Pyramid(**self.pyramid).locate(image, forward, self.tile)
         else:
             grid = TileGrid(image, self.scale, self.tile)
             heads = grid.locate(forward, DECODERS[self.decoder], grid.cells())
-        assert heads.scores is not None
-        return heads[heads.scores >= self.min_score]
+        return heads.scoring(self.min_score)

@@ -24,6 +24,7 @@ class Pyramid:
         hint_score: A tile is looked at enlarged only if a small head in it scores this much.
         small_image: Up to this many pixels, an image is cheap enough for the half octaves too.
         small_extent: In a crowd, heads under this, in the image's pixels, get their scores raised.
+        largest_level: An image is not enlarged beyond this many pixels.
     """
 
     best_extent: float = 44
@@ -31,6 +32,7 @@ class Pyramid:
     hint_score: float = 0.1
     small_image: float = 400_000
     small_extent: float = 13
+    largest_level: float = 1e12
 
     def locate(self, image: np.ndarray, forward: Forward, tile: int) -> Heads:
         """Every candidate head, however weak, with its score and estimated size."""
@@ -67,7 +69,8 @@ class Pyramid:
             scales.append(scales[-1] / 2)
         if height * width <= self.small_image:
             scales += [2**1.5, 2**0.5, 2**-0.5]
-        return sorted(scales, reverse=True)
+        largest = max(1, (self.largest_level / (height * width)) ** 0.5)
+        return sorted((scale for scale in scales if scale <= largest), reverse=True)
 
     def _fuse(self, sightings: np.ndarray, scales: np.ndarray, looked: np.ndarray) -> Heads:
         """A head's score is the mean over the scales that looked, weighted by trust."""

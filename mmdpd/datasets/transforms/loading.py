@@ -32,7 +32,8 @@ class LoadTrainImage:
         if heads is None:
             raise InputError(f"{path}: has no labels to train on. Choose another split.")
         image = _pixels(sample)
-        loaded = dict(img=image, heads=Heads.with_extents(heads.points, head_extents(heads)))
+        sized = Heads.with_extents(heads.points, head_extents(heads), heads.scores)
+        loaded = dict(img=image, heads=sized)
         worker = torch.utils.data.get_worker_info()  # Each has a cache of its own.
         if self.used + image.nbytes <= self.budget / (worker.num_workers if worker else 1):
             self.used += image.nbytes
@@ -42,7 +43,10 @@ class LoadTrainImage:
 
 @TRANSFORMS.register_module()
 class PackTrainInputs:
-    """Draws the crop's mask, with blobs of at most `max_radius` pixels."""
+    """Draws the crop's mask, with blobs of at most `max_radius` pixels.
+
+    A blob is 1, or if its head is model-labelled, that head's score.
+    """
 
     def __init__(self, max_radius: float = 8) -> None:
         self.max_radius = max_radius
@@ -52,8 +56,9 @@ class PackTrainInputs:
         instances = draw_instances(heads, image.shape[1::-1], self.max_radius)
         # The background's index, -1, picks the 0 at the end.
         log_extents = np.r_[np.log(heads.extents), 0].astype(np.float32)
+        heights = np.r_[np.ones(len(heads)) if heads.scores is None else heads.scores, 0]
         targets = dict(
-            mask=(instances >= 0) * sample["valid"],
+            mask=heights.astype(np.float32)[instances] * sample["valid"],
             weight=sample["valid"],
             log_extent=log_extents[instances],
         )

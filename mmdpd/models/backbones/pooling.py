@@ -8,7 +8,8 @@ class SlicedMaxPool(nn.MaxPool2d):
     """The same values from maxima of slices. PyTorch's CPU kernel also finds each one's index."""
 
     def forward(self, values: Tensor) -> Tensor:
-        if values.requires_grad or values.is_cuda or values.shape[2] % 2 or values.shape[3] % 2:
+        is_plain = values.requires_grad or values.is_cuda or torch.compiler.is_compiling()
+        if is_plain or values.shape[2] % 2 or values.shape[3] % 2:
             return super().forward(values)
         for _ in range(2):
             even, odd = values[:, :, 0::2], values[:, :, 1::2]

@@ -7,6 +7,7 @@ from mmdpd.errors import InputError
 from mmdpd.models.backbones.pooling import speed_up_pools
 from mmdpd.models.backbones.pretrained import load_pretrained
 from mmdpd.models.decode_heads.iim_head import Maps
+from mmdpd.pipeline.maps import IMAGENET_MEAN, IMAGENET_STD
 from mmdpd.registry import MODELS
 
 
@@ -30,8 +31,8 @@ class IIMLocator(nn.Module):
         head: dict,
         neck: dict | None = None,
         backbone_weights: str | None = None,
-        mean: Sequence[float] = (123.675, 116.28, 103.53),
-        std: Sequence[float] = (58.395, 57.12, 57.375),
+        mean: Sequence[float] = IMAGENET_MEAN,
+        std: Sequence[float] = IMAGENET_STD,
     ) -> None:
         super().__init__()
         self.backbone = MODELS.build(backbone)

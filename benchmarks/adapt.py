@@ -1,0 +1,96 @@
+"""Adaptation of the bundled model to three cameras, each scored on frames that it has not seen.
+
+Needs ShanghaiTech, Mall and SCUT-HEAD under $MMDPD_DATA. Models are kept in the work dir, so a
+second run only scores them.
+"""
+
+import sys
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mmdpd import Locator
+from mmdpd.cli import main as mmdpd
+from mmdpd.config import load_config
+from mmdpd.engine.testing import build_dataset
+from mmdpd.formats.markdown import markdown_table
+from mmdpd.inference.evaluate import evaluate
+from mmdpd.inference.finetune import train_further
+from mmdpd.inference.model_file import ModelFile
+from mmdpd.memory import keep_freed_memory
+
+# The frames to adapt to, and the dataset to score.
+CAMERAS = dict(
+    shhb=(
+        dict(folder="ShanghaiTech/part_B/train_data/images"),
+        dict(type="ShanghaiTechDataset", part="B", split="test"),
+    ),
+    mall=(
+        dict(folder="Mall/frames", names=r"seq_000([0-7]\d\d|800)"),
+        dict(type="MallDataset", split="test"),
+    ),
+    scut=(
+        dict(folder="SCUT-HEAD/JPEGImages", every=2),
+        dict(type="SCUTHeadDataset", indices=list(range(1, 83, 2))),
+    ),
+)
+WITH_SOURCE = [name + leco for name in ("mcc", "bnm", "cdan") for leco in ("", "_leco")]
+ADAPT_FLAGS = dict(
+    adapt=[],
+    adapt_without_leco=["--cfg-options", "model.adaptation.weight=0"],
+    adapt_keep_still=["--keep-still"],
+)
+ROWS = ["none", "bn", *WITH_SOURCE, *ADAPT_FLAGS]
+# The bundled model's own recipe, briefly and gently.
+SHORT = {
+    "train_cfg.max_iters": 150,
+    "train_dataloader.dataset.pipeline.1.size": 192,
+    "optim_wrapper.optimizer.lr": 1e-4,
+}
+
+
+def write_model(row, frames, path):
+    if row in ADAPT_FLAGS:
+        with TemporaryDirectory() as folder:
+            for image in build_dataset(dict(type="UnlabelledDataset", **frames)).image_paths():
+                Path(folder, image.name).symlink_to(image.absolute())
+            assert mmdpd(["adapt", folder, "--out", str(path), *ADAPT_FLAGS[row]]) == 0
+        return
+    config = load_config(f"leco/{'mcc' if row == 'bn' else row}", SHORT, base="heads_r18_shha")
+    config.update(val_cfg=None, val_dataloader=None, val_evaluator=None, log_level="WARNING")
+    config.default_hooks.checkpoint.saves = 1
+    target = config.default_hooks.target.dataloader
+    target.dataset.update(frames)
+    if row == "bn":  # Crops of the target alone pass through, and no weight moves.
+        config.train_dataloader, config.train_cfg.max_iters = target, 50
+        config.optim_wrapper.optimizer.lr, config.model.adaptation.baseline = 0, None
+    train_further(ModelFile.read(), config).save(path)
+
+
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
+    parser.add_argument("--cameras", nargs="+", choices=CAMERAS, default=list(CAMERAS))
+    parser.add_argument("--fast", action="store_true", help="score as `predict --fast` does")
+    parser.add_argument("--work-dir", type=Path, default=Path("work_dirs/adapt"))
+    args = parser.parse_args()
+    keep_freed_memory()
+    datasets = {camera: build_dataset(CAMERAS[camera][1]) for camera in args.cameras}
+    table = [["F1 (precision / recall)", *datasets]]
+    for row in args.rows:
+        table.append([row])
+        for camera, dataset in datasets.items():
+            path = None if row == "none" else args.work_dir / f"{camera}_{row}.safetensors"
+            if path and not path.exists():
+                start = time.perf_counter()
+                write_model(row, CAMERAS[camera][0], path)
+                print(f"{path}: made in {time.perf_counter() - start:.0f} s", file=sys.stderr)
+            scores = evaluate(Locator(path, fast=args.fast), dataset, None)
+            table[-1].append("{f1:.2f} ({precision:.0f} / {recall:.0f})".format(**scores))
+        print(*table[-1], file=sys.stderr)
+    print(markdown_table(table))
+
+
+if __name__ == "__main__":
+    main()

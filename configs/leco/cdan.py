@@ -1,0 +1,5 @@
+# A domain discriminator on features ⊗ predictions.
+_base_ = "../_base_/leco.py"
+
+# `channels` is that of the locator's features: 768 for the paper's network.
+model = dict(adaptation=dict(baseline=dict(type="CDAN", channels=64, classes=2, hidden=64)))

@@ -1,0 +1,1 @@
+"""Adapting a model file to a camera, from its unlabelled frames."""

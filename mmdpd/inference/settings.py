@@ -1,0 +1,46 @@
+"""The settings that every kind of model file carries, as JSON among its metadata."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mmdpd.errors import InputError
+from mmdpd.pipeline.pipeline import Pipeline
+
+FORMAT_VERSION = 1
+BUNDLED = Path(__file__).parents[1] / "weights" / "heads_r18_shha.safetensors"
+
+
+def is_onnx(path: str | Path | None) -> bool:
+    return Path(path or BUNDLED).suffix.lower() == ".onnx"
+
+
+def to_metadata(pipeline: Pipeline, **more: Any) -> dict[str, str]:
+    settings = dict(version=FORMAT_VERSION, **more, pipeline=pipeline.settings())
+    return {"mmdpd": json.dumps(settings)}
+
+
+def from_metadata(metadata: Mapping[str, str] | None) -> dict[str, Any]:
+    """The settings, with the `pipeline` built."""
+    settings = json.loads((metadata or {})["mmdpd"])
+    if settings["version"] > FORMAT_VERSION:
+        raise InputError("Written by a newer mmdpd. Upgrade to read it.")
+    return {**settings, "pipeline": Pipeline(**settings["pipeline"])}
+
+
+@contextmanager
+def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
+    """Name the model file in whatever is wrong with it. `faults` are its library's errors."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such model file.")
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except (*faults, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: damaged, or not an mmdpd model file. Make one from a checkpoint with "
+            "`mmdpd export CONFIG CHECKPOINT --out FILE`."
+        ) from error
