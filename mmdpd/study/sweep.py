@@ -42,7 +42,8 @@ def sweep(runs: Sequence[Run]) -> Iterator[InputError]:
         if error:
             log.parent.mkdir(parents=True, exist_ok=True)
             log.write_text("".join(format_exception(error)), "utf-8")
-            yield InputError(f"{run.config.work_dir}: failed. {error} See {log}.")
+            cause = error if isinstance(error, InputError) else f"{error!r}."
+            yield InputError(f"{run.config.work_dir}: failed. {cause} See {log}.")
 
 
 def _start_worker() -> None:

@@ -71,7 +71,14 @@ def _boxes(figure: Figure, findings: Findings) -> None:
                 look: dict[str, Any] = dict(
                     boxprops={"facecolor": colour}, medianprops={"color": "black"}
                 )
-                axes.bxp([box], [int(colour[1:])], 0.6, showfliers=False, patch_artist=True, **look)
+                axes.bxp(
+                    [box],
+                    [int(colour[1:])],
+                    widths=0.6,
+                    showfliers=False,
+                    patch_artist=True,
+                    **look,
+                )
             axes.set(ylabel=key, ylim=(0, 1), xticks=[])
 
 

@@ -16,7 +16,8 @@ from mmdpd.datasets.benchmarks import MallDataset, SCUTHeadDataset
 from mmdpd.datasets.generated import GeneratedCrowdDataset
 from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.formats.nwpu_text import read_predictions
-from mmdpd.inference.model_file import BUNDLED, ModelFile
+from mmdpd.inference.model_file import ModelFile
+from mmdpd.inference.settings import BUNDLED
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,9 @@ def test_the_bundled_model_is_small_and_is_what_its_config_describes(tmp_path):
     described = ModelFile.from_run(load_config("heads_r18_shha"), BUNDLED)
     described.save(tmp_path / "again.safetensors")
     assert BUNDLED.stat().st_size <= 12_000_000
-    assert (tmp_path / "again.safetensors").read_bytes() == BUNDLED.read_bytes()
+    again, stored = ModelFile.read(tmp_path / "again.safetensors"), ModelFile.read()
+    assert (again.config, again.pipeline.settings()) == (stored.config, stored.pipeline.settings())
+    torch.testing.assert_close(again.weights, stored.weights, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("shade", [0, 128, 255])

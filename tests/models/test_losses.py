@@ -49,8 +49,8 @@ def test_erm_terms_equal_a_worked_example():
 
 def test_momentum_loss_equals_a_worked_example(tmp_path):
     model = dpd(tmp_path)
-    model.momentum = Returns(maps_of(row(0.8, 0.6)))
-    loss = model.momentum_loss(maps_of(row(0.9, 0.4)), None, row(1, 1))["loss_momentum"]
+    own, averaged = maps_of(row(0.9, 0.4)), maps_of(row(0.8, 0.6))
+    loss = model.momentum_loss(own, averaged, row(1, 1))["loss_momentum"]
     assert loss.item() == pytest.approx((0.01 + 0.04) / 2 + 1 / 2)
 
 
@@ -62,7 +62,7 @@ def test_proxy_domain_loss_is_dice_plus_l1_and_reaches_both_thresholds(tmp_path,
     proxy_threshold = row(0.3, 0.3, 0.3, 0.3).requires_grad_()  # Binary: 1 1 1 0.
     model.generator = Returns(proxy_threshold)
 
-    losses = model.proxy_domain_loss(maps, None, row(1, 1, 1, 1))
+    losses = model.proxy_domain_loss(None, None, maps, row(1, 1, 1, 1))
 
     assert losses["loss_proxy_dice"].item() == pytest.approx(1 - (2 * 1 + 1) / (1 + 3 + 1))
     assert losses["loss_proxy_l1"].item() == pytest.approx(2 / 4)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from copy import deepcopy
 from pathlib import Path
 
@@ -54,3 +55,23 @@ class KillWhileSaving(Hook):
 
         if runner.iter + 1 == self.step:
             LocalBackend.put = put_half
+
+
+@HOOKS.register_module()
+class KillTheSweepOnce(Hook):
+    """Kills the parent process before `step`, and notes the step at which each training starts."""
+
+    priority = "LOWEST"
+
+    def __init__(self, step):
+        self.step = step
+
+    def before_train(self, runner):
+        with Path("started_at").open("a") as file:
+            print(runner.iter, file=file)
+
+    def before_train_iter(self, runner, batch_idx, data_batch=None):
+        if runner.iter + 1 == self.step and not Path("killed").exists():
+            Path("killed").touch()
+            os.kill(os.getppid(), signal.SIGKILL)
+            time.sleep(2)

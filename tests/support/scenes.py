@@ -1,11 +1,14 @@
 """Images, videos and stand-in networks for tests."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+from PIL import Image
 
+from mmdpd.datasets.generated import GeneratedCrowdDataset
 from mmdpd.pipeline.maps import TileMaps
 
 
@@ -41,3 +44,15 @@ def write_video(path, frames, rate=10, codec="libx264", rotation=0, **options):
 def texture(size_wh, seed=0):
     coarse = np.random.default_rng(seed).integers(0, 256, (12, 16, 3), np.uint8)
     return cv2.resize(coarse, size_wh, interpolation=cv2.INTER_CUBIC)
+
+
+def write_scenes(folder, camera, count, labels=True, split="test", name="{}"):
+    """Generated scenes as a user's folder, with a table of points beside each image."""
+    Path(folder).mkdir()
+    for n, scene in enumerate(GeneratedCrowdDataset(camera, count, split=split)):
+        Image.fromarray(scene["inputs"]).save(Path(folder, f"{name.format(n)}.png"))
+        if labels:
+            points = scene["data_samples"].gt_heads.points
+            np.savetxt(
+                Path(folder, f"{name.format(n)}.csv"), points, "%d", ",", header="x,y", comments=""
+            )

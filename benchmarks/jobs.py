@@ -1,0 +1,204 @@
+"""What `speed.py` runs in processes of their own. Each prints its figures as a line of JSON."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+DATA = Path(os.environ.get("MMDPD_DATA", "data")).absolute()
+PHOTOS = DATA / "ShanghaiTech/part_B/train_data/images"
+
+
+def photo(number=1):
+    from mmdpd.formats.images import read_image
+
+    return read_image(PHOTOS / f"IMG_{number}.jpg").copy()
+
+
+def timed(work):
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def write_inputs():
+    from PIL import Image
+
+    from mmdpd.formats.labels import read_labels
+    from mmdpd.formats.video import VideoWriter
+
+    for count in (1, 4, 8, 40, 80):
+        (folder := Path(f"photos_{count}")).mkdir()
+        for n in range(1, count + 1):
+            (folder / f"{n}.jpg").symlink_to(PHOTOS / f"IMG_{n}.jpg")
+            heads = read_labels(PHOTOS.parent / f"ground-truth/GT_IMG_{n}.mat", "mat")
+            np.savetxt(folder / f"{n}.csv", heads.points, "%.1f", ",", header="x,y", comments="")
+    for columns, rows in ((3, 2), (10, 6)):
+        sheet = [[photo(1 + row * columns + n) for n in range(columns)] for row in range(rows)]
+        Image.fromarray(np.vstack([np.hstack(row) for row in sheet])).save(f"{columns * rows}.jpg")
+    for minutes in (6, 60):
+        video = VideoWriter(Path(f"{minutes}.mp4"), (512, 384))
+        for minute in range(minutes):
+            frame = np.ascontiguousarray(photo(1 + minute)[::2, ::2])
+            for second in range(60):
+                video.write(frame, 60 * minute + second)
+        video.close()
+    rng = np.random.default_rng(0)
+    for count in (2500, 25_000):
+        points = rng.uniform(0, 20 * count**0.5, (count, 2))
+        truth = np.column_stack([points, np.tile([4, 12, 1], (count, 1))])
+        for name, rows in (("found", points + rng.normal(0, 5, points.shape)), ("true", truth)):
+            text = " ".join(map(str, rows.astype(int).ravel()))
+            Path(f"{name}_{count}.txt").write_text(f"1 {count} {text}\n")
+    return {}
+
+
+def convolution_rate():
+    import torch
+
+    from mmdpd.memory import keep_freed_memory
+    from mmdpd.models.precision import compute_dtype
+
+    keep_freed_memory()
+    dtype = compute_dtype(torch.device("cpu"))
+    shapes = (1, 256, 96, 128), (256, 256, 3, 3)
+    values, kernel = (torch.randn(s).to(dtype, memory_format=torch.channels_last) for s in shapes)
+    best = min(timed(lambda: torch.conv2d(values, kernel, padding=1))[0] for _ in range(9))
+    return dict(seconds=best, gflop=2 * 96 * 128 * kernel.numel() / 1e9)
+
+
+def gflop(work):
+    from torch.utils.flop_counter import FlopCounterMode
+
+    with FlopCounterMode(display=False) as counter:
+        work()
+    return counter.get_total_flops() / 1e9
+
+
+def locator(folder):
+    """The Python interface, once it has started."""
+    from mmdpd import Locator
+
+    locate, paths = Locator(), sorted(Path(folder).glob("*.jpg")) or [Path(folder)]
+    pixels, forward = [], locate.forward
+    rate = gflop(lambda: forward(photo()[:256, :256].copy())) / 256**2
+    locate.forward = lambda tile: pixels.append(tile.size / 3) or forward(tile)
+    return dict(seconds=timed(lambda: [locate(p) for p in paths])[0], gflop=rate * sum(pixels))
+
+
+def write_papers_network():
+    """Untrained weights, but with real BN statistics and a few hundred blobs to find."""
+    import plain
+    import torch
+
+    from mmdpd.config import load_config
+    from mmdpd.inference.model_file import ModelFile
+    from mmdpd.registry import MODELS
+
+    config, crop = load_config("iim_shha"), torch.tensor(photo()[None, 128:384, 256:512])
+    torch.manual_seed(0)
+    network = MODELS.build({**config.model.locator, "_scope_": "mmdpd"}).requires_grad_(False)
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 1
+    maps, last = network(crop), network.head.decoder[-1]
+    last.bias -= (maps.logits - maps.threshold.logit()).quantile(0.9)
+    torch.save(network.state_dict(prefix="locator."), "paper.pth")
+    ModelFile.from_run(config, Path("paper.pth")).save(Path("paper.safetensors"))
+    stored = plain.Network().like(ModelFile.read("paper.safetensors").build())
+    torch.save(stored.state_dict(), "plain.pth")
+    return {}
+
+
+def plain_inference():
+    import plain
+    import torch
+
+    network, image = plain.Network(), photo()
+    network.load_state_dict(torch.load("plain.pth"))
+    work = gflop(lambda: network.locate(image[:96, :128])) * 64
+    seconds, heads = timed(lambda: network.locate(image))
+    np.save("plain.npy", heads)
+    return dict(seconds=seconds, gflop=work, note=f"{len(heads)} blobs")
+
+
+def inference():
+    from mmdpd import Heads, Locator
+    from mmdpd.evaluation.scores import Tally
+
+    locate, image = Locator("paper.safetensors"), photo()
+    work = gflop(lambda: locate(image[:96, :128])) * 64
+    seconds, heads = timed(lambda: locate(image))
+    tally = Tally.of(heads, Heads(np.load("plain.npy")), 0.5)
+    return dict(seconds=seconds, gflop=work, note=f"{tally.found} of {len(heads)} blobs the same")
+
+
+def plain_step():
+    import plain
+    import torch
+
+    trainer = plain.Trainer(plain.Network())
+    first, second = (torch.tensor(photo(n)[None, :512, :512]) for n in (1, 2))
+    mask = (torch.rand(1, 1, 512, 512) < 0.05).float()
+    small = first[:, :128, :128], mask[..., :128, :128], second[:, :128, :128]
+    work = gflop(lambda: trainer.step(*small)) * 16
+    return dict(seconds=timed(lambda: trainer.step(first, mask, second))[0], gflop=work)
+
+
+def step(name, batch, steps):
+    """The Runner's time for a step, loading included, once its images are cached."""
+    from mmengine.hooks import Hook
+
+    from mmdpd.config import load_config
+    from mmdpd.engine.runs import running
+    from mmdpd.memory import keep_freed_memory
+
+    class Clock(Hook):
+        def before_train_iter(self, runner, batch_idx, data_batch=None):
+            starts.append(time.perf_counter())
+
+        def after_train_iter(self, runner, batch_idx, data_batch=None, outputs=None):
+            ends.append(time.perf_counter())
+
+    keep_freed_memory()
+    config, starts, ends = load_config(name), [], []
+    config.update(val_cfg=None, val_dataloader=None, val_evaluator=None, log_level="ERROR")
+    config.model.locator.backbone_weights, config.default_hooks.checkpoint = None, None
+    config.train_dataloader.batch_size, config.train_cfg.max_iters = int(batch), int(steps) + 1
+    config.train_dataloader.dataset.indices = int(batch)
+    config.default_hooks.get("momentum", {}).update(start=0)
+    with TemporaryDirectory() as config.work_dir, running(config) as runner:
+        runner.register_hook(Clock(), "LOWEST")
+        runner.train()
+    loading = np.sum(np.subtract(starts[1:], ends[:-1])) / (ends[-1] - ends[0])
+    return dict(seconds=np.diff(ends).mean(), note=f"{loading:.0%} loading")
+
+
+def plain_scoring(predictions, truth):
+    import plain
+
+    def rows(path, columns):
+        lines = (line.split() for line in Path(path).read_text().splitlines())
+        return {line[0]: np.array(line[2:], float).reshape(-1, columns) for line in lines}
+
+    def score():
+        found, true = rows(predictions, 2), rows(truth, 5)
+        return sum(plain.true_positives(found[i], t[:, :2], t[:, 3]) for i, t in true.items())
+
+    seconds, hits = timed(score)
+    return dict(seconds=seconds, note=f"{hits:,} hits")
+
+
+def scoring(predictions, truth):
+    from mmdpd.evaluation.text_files import score_files
+
+    seconds, scores = timed(lambda: score_files(Path(predictions), Path(truth), "large"))
+    return dict(seconds=seconds, note=f"{scores['tp']:,} hits")
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

@@ -1,0 +1,191 @@
+"""Time and peak memory of each feature through each interface, against `plain.py`.
+
+Needs ShanghaiTech and the NWPU scoring samples under $MMDPD_DATA, and the extra [onnx].
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from mmdpd.formats.markdown import markdown_table
+
+HERE = Path(__file__).absolute().parent
+DATA = Path(os.environ.get("MMDPD_DATA", "data")).absolute()
+NWPU = DATA / "scoring/nwpu_val_raz.txt", DATA / "scoring/nwpu_val_gt.txt"
+FP32 = dict(MMDPD_PRECISION="fp32")
+AVX2 = dict(FP32, ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    gflop: float = 0
+    note: str = ""
+
+
+def python(*arguments, **variables):
+    """A whole process's cost, and its output. This one stays small: a child starts at its peak."""
+    start, env = time.perf_counter(), {**os.environ, "MMDPD_DATA": str(DATA), **variables}
+    with Path("out.txt").open("w") as out, Path("err.txt").open("w") as err:
+        process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)], env=env, stdout=out, stderr=err
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, Path("err.txt").read_text()
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024), Path("out.txt").read_text()
+
+
+def cli(command, *more, **variables):
+    return python("-m", "mmdpd", *command.split(), *more, **variables)[0]
+
+
+def job(*arguments, **variables):
+    """The cost of the part that a function of `jobs.py` times."""
+    cost, out = python(HERE / "jobs.py", *arguments, **variables)
+    return cost._replace(**json.loads(out.splitlines()[-1]))
+
+
+# Each section yields rows: a name, a cost, and the baseline's cost if there is one.
+
+
+def machine():
+    for name, variables in (("default precision", {}), ("fp32", FP32), ("fp32, AVX2 only", AVX2)):
+        yield f"a 3×3 convolution, {name}", job("convolution_rate", **variables), None
+
+
+def predict():
+    one, four = (python(HERE / "plain.py", *Path(f"photos_{n}").glob("*.jpg"))[0] for n in (1, 4))
+    each = (four.seconds - one.seconds) / 3
+    plain = {n: four._replace(seconds=one.seconds + (n - 1) * each) for n in (8, 80)} | {1: one}
+    yield "plain, 1 photo", one._replace(note=f"{each:.1f} s for each further one"), None
+    yield "plain, 80 photos", plain[80]._replace(note="extrapolated from 1 and 4"), None
+    cli("export --out fp32.onnx")
+    cli("export --out int8.onnx --int8", DATA / "ShanghaiTech/part_A/train_data/images")
+    for count, flags, variables in (
+        (1, "", {}),
+        (80, "", {}),
+        (80, "--fast", {}),
+        (8, "", FP32),
+        (80, "--fast", FP32),
+        (1, "--model fp32.onnx", {}),
+        (8, "--model fp32.onnx", {}),
+        (80, "--model int8.onnx", {}),
+    ):
+        name = f"`predict{' ' * bool(flags)}{flags}`, {count} photo{'s' * (count > 1)}"
+        cost = cli(f"predict photos_{count} {flags}", **variables)
+        yield name + ", fp32" * bool(variables), cost, plain[count]
+    yield "`Locator`, 8 photos, once started", job("locator", "photos_8"), Cost(8 * each, 0)
+
+
+def papers_network():
+    job("write_papers_network")
+    plain = job("plain_inference")
+    yield "plain, a photo", plain, None
+    yield "`Locator`, fp32", job("inference", **FP32), plain
+    yield "`Locator`, default precision", job("inference"), plain
+    plain = job("plain_step")
+    yield "plain, a DPD step of 1 + 1 crops", plain, None
+    for name, variables in (("fp32", FP32), ("default precision", {})):
+        cost = job("step", "dpd_shha", 1, 2, **variables)
+        yield f"Runner, {name}", cost._replace(gflop=plain.gflop, note=""), plain
+
+
+def light_training():
+    for name, variables in (("default precision", {}), ("fp32, AVX2 only", AVX2)):
+        yield (
+            f"a step of `quick_r18_shha`, {name}",
+            job("step", "quick_r18_shha", 8, 20, **variables),
+            None,
+        )
+
+
+def scoring():
+    plain = job("plain_scoring", *NWPU)
+    yield "plain, NWPU val", plain, None
+    yield "`score_files`, NWPU val", job("scoring", *NWPU), plain
+    yield "`score`, NWPU val, start-up included", cli("score", *NWPU), plain
+
+
+def other_commands():
+    yield "`--help`", cli("--help"), None
+    yield "`export`", cli("export --out copy.safetensors"), None
+
+
+def tenfold():
+    """Here the baseline is the same job at a tenth of the size."""
+    source = "--source photos_4"
+    test = "test heads_r18_shha copy.safetensors --targets shhb --cfg-options targets.shhb.indices="
+    cli("export --out copy.safetensors --overwrite")
+    pairs = {
+        "`Locator`, 4.7 and 47 megapixels": (lambda n: job("locator", f"{n}.jpg"), 6),
+        "`predict`, 6 and 60 minutes of video": (
+            lambda n: cli(f"predict {n}.mp4 --fast --stride 20 --pictures --csv --plot"),
+            6,
+        ),
+        "`score_files`, an image of 2,500 and 25,000 heads": (
+            lambda n: job("scoring", f"found_{n}.txt", f"true_{n}.txt"),
+            2500,
+        ),
+        "`check`, 8 and 80 photos": (lambda n: cli(f"check photos_{n}"), 8),
+        "`evaluate --fast`, 8 and 80 photos": (lambda n: cli(f"evaluate photos_{n} --fast"), 8),
+        "`test`, 2 and 20 photos": (lambda n: cli(f"{test}{n}"), 2),
+        "`analyze`, 2 and 20 photos": (
+            lambda n: cli(f"analyze photos_40 {source} --max-images {n} --overwrite"),
+            2,
+        ),
+        "`finetune`, 6 and 60 steps": (
+            lambda n: cli(f"finetune photos_8 --steps {n} --out {n}.safetensors"),
+            6,
+        ),
+    }
+    for name, (run, size) in pairs.items():
+        small, large = run(size), run(10 * size)
+        yield (
+            name,
+            large._replace(note=f"from {small.seconds:.3g} s and {small.megabytes:.0f} MB"),
+            small,
+        )
+
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        machine,
+        predict,
+        papers_network,
+        light_training,
+        scoring,
+        other_commands,
+        tenfold,
+    )
+}
+
+
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    sections = parser.parse_args().only
+    with TemporaryDirectory() as folder:
+        os.chdir(folder)
+        if {"predict", "tenfold"} & set(sections):
+            job("write_inputs")
+        for section in sections:
+            power, ratio = (-1, "Times as long") if section == "tenfold" else (1, "Speed-up")
+            rows = [[section, "Seconds", ratio, "Peak MB", "GFLOP/s", "Note"]]
+            for name, cost, plain in SECTIONS[section]():
+                times = f"{(plain.seconds / cost.seconds) ** power:.1f}×" if plain else ""
+                rate = f"{cost.gflop / cost.seconds:,.0f}" if cost.gflop else ""
+                rows.append(
+                    [name, f"{cost.seconds:.3g}", times, f"{cost.megabytes:,.0f}", rate, cost.note]
+                )
+            print(markdown_table(rows), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

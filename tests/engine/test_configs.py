@@ -1,0 +1,139 @@
+"""Every baseline, ablation, variant and LeCo config, on generated scenes."""
+
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from PIL import Image
+from probes import Recorder
+from runs import ROOT, as_flags, shell, tiny_config
+
+from mmdpd.config import CONFIGS, load_config
+from mmdpd.datasets.generated import GeneratedCrowdDataset
+from mmdpd.engine.runs import running
+from mmdpd.errors import InputError
+from mmdpd.registry import MODELS
+
+NAMES = [
+    f"{folder}/{path.stem}"
+    for folder in ("baselines", "ablations", "variants", "leco")
+    for path in sorted((CONFIGS / folder).glob("*.py"))
+]
+OWN_TERMS = {
+    "irm": {"loss_irm"},
+    "coral": {"loss_coral"},
+    "momentum": {"loss_momentum"},
+    "dpd": {"loss_momentum", "loss_proxy_dice", "loss_proxy_l1"},
+    "cdan": {"loss_baseline"},
+    "bnm_leco": {"loss_baseline", "loss_leco"},
+    "dpd_leco": {"loss_baseline", "loss_leco", "loss_momentum", "loss_proxy_dice", "loss_proxy_l1"},
+}
+TARGET = "default_hooks.target.dataloader"
+
+
+@pytest.fixture(scope="module")
+def frames(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("frames")
+    for n, scene in enumerate(GeneratedCrowdDataset("night", 2)):
+        Image.fromarray(scene["inputs"]).save(folder / f"{n}.jpg")
+        (folder / f"{n}.csv").write_text("x,y\n5,5\n")
+    return folder
+
+
+def brief(name, frames):
+    options = {
+        "model.locator.backbone_weights": None,
+        "train_cfg.max_iters": 4,
+        "train_dataloader.dataset.type": "GeneratedCrowdDataset",
+        "train_dataloader.dataset.count": 2,
+        "train_dataloader.dataset.pipeline.1.size": 32,
+        "default_hooks.checkpoint": None,
+        "log_level": "WARNING",
+        **dict.fromkeys(["val_cfg", "val_dataloader", "val_evaluator"]),
+    }
+    if name.startswith("leco"):
+        options |= {f"{TARGET}.dataset.data_root": frames, f"{TARGET}.dataset.pipeline.1.size": 32}
+    return {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
+
+
+def recorded(config):
+    with running(config) as runner:
+        runner.register_hook(recorder := Recorder())
+        runner.train()
+    return recorder
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_config_trains(name, tmp_path, frames):
+    run = recorded(load_config(name, {**brief(name, frames), "work_dir": str(tmp_path)}))
+
+    assert all(term.isfinite() for losses in run.losses.values() for term in losses.values())
+    weight = "locator.neck.top.0.weight"
+    assert not torch.equal(run.states[3][weight], run.states[4][weight])
+    if expected := OWN_TERMS.get(name.partition("/")[2]):
+        erm = {"loss", "loss_bce", "loss_dice", "loss_l1", "threshold"}
+        assert run.losses[4].keys() - erm == expected
+    assert ("loss_l1" in run.losses[4]) == ("fixed" not in name)
+    assert "loss_leco" not in run.losses[1]
+
+
+@pytest.mark.parametrize("name", ["baselines/efdm", "baselines/rsc", "ablations/dpd"])
+def test_a_config_switches_to_the_papers_network(name):
+    config = load_config(name, base="iim_shha")
+    model = MODELS.build({**config.model, "_scope_": "mmdpd"})
+    images, ones = torch.zeros(2, 32, 32, 3, dtype=torch.uint8), torch.ones(2, 1, 32, 32)
+    targets = dict(mask=ones, weight=ones)
+    second = dict(second=dict(inputs=images, data_samples=targets)) if "dpd" in name else {}
+
+    assert "loss_mse" in model.loss(images, targets, **second)
+    assert (config.model.locator.backbone.type, config.train_cfg.max_iters) == ("VGGFPN", 20_000)
+    assert config.work_dir.endswith("_on_iim_shha")
+
+
+def test_a_base_is_refused_where_it_would_have_no_effect():
+    with pytest.raises(InputError, match="--base is for configs that inherit"):
+        load_config("dpd_demo", base="iim_shha")
+    assert load_config("erm").model.locator.backbone.type == "ResNet"
+
+
+def test_a_restart_draws_the_generator_afresh(tmp_path):
+    run = recorded(tiny_config(tmp_path, **{"default_hooks.momentum.restart_every": 2}))
+    weights = {step: state["generator.projection.weight"] for step, state in run.states.items()}
+    moves = [(weights[step + 1] - weights[step]).abs().max() for step in (4, 5)]
+    assert moves[0] < 0.01 < moves[1]
+
+
+def test_the_targets_labels_are_never_opened(tmp_path, frames):
+    opened, watching = set(), [True]
+    sys.addaudithook(lambda event, what: watching and event == "open" and opened.add(str(what[0])))
+    options = {**brief("leco", frames), "work_dir": str(tmp_path)}
+    recorded(load_config("dpd_leco", options))
+    watching.clear()
+    assert {Path(name).name for name in opened if name.startswith(str(frames))} == {
+        "0.jpg",
+        "1.jpg",
+    }
+
+
+@pytest.mark.parametrize("name", ["leco/cdan_leco", "baselines/coral"])
+def test_two_processes_end_with_the_same_weights(name, tmp_path, frames):
+    (tmp_path / "mine.py").write_text(
+        f'_base_ = "mmdpd::{name}.py"\n'
+        'custom_imports = dict(imports=["probes"])\ncustom_hooks = [dict(type="SaveEachRank")]\n'
+    )
+    options = {**brief(name, frames), "train_dataloader.batch_size": 2}
+    del options["default_hooks.checkpoint"]
+    command = [
+        ROOT / "tools/dist_train.sh",
+        tmp_path / "mine.py",
+        2,
+        "--work-dir",
+        tmp_path / "run",
+    ]
+
+    done = shell(*command, *as_flags(options))
+
+    assert done.returncode == 0, done.stderr
+    first, second = (torch.load(tmp_path / f"run/rank_{rank}.pt")["weights"] for rank in (0, 1))
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
