@@ -35,11 +35,12 @@ def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
     """Name the model file in whatever is wrong with it. `faults` are its library's errors."""
     if not path.is_file():
         raise InputError(f"{path}: no such model file.")
+    faults += (LookupError, TypeError, ValueError)
     try:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    except (*faults, LookupError, TypeError, ValueError) as error:
+    except faults as error:
         raise InputError(
             f"{path}: damaged, or not an mmdpd model file. Make one from a checkpoint with "
             "`mmdpd export CONFIG CHECKPOINT --out FILE`."

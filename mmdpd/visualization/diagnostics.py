@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 Findings = dict[str, Any]
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # A file's name stays text.
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -35,9 +35,10 @@ def find_fixtures(
     """For each frame's candidates, whether the image there stays the same from frame to frame."""
     thumbnails = _standardised(np.stack([glimpse.thumbnail for glimpse in glimpses]))
     same_view = thumbnails @ thumbnails.T > _SAME_VIEW
+    shapes = [glimpse.grey.shape for glimpse in glimpses]
     views = [
-        [j for j in np.flatnonzero(row) if glimpses[j].grey.shape == glimpse.grey.shape and j != i]
-        for i, (glimpse, row) in enumerate(zip(glimpses, same_view, strict=True))
+        [j for j, other in enumerate(glimpses) if row[j] and j != i and other.grey.shape == shape]
+        for i, (shape, row) in enumerate(zip(shapes, same_view, strict=True))
     ]
     still = [
         _is_still(glimpse, [glimpses[j] for j in view], heads)

@@ -54,7 +54,7 @@ class LeCo(ERM):
 
 
 @MODELS.register_module()
-class LeCoDPD(LeCo, DPD):
+class LeCoDPD(LeCo, DPD):  # type: ignore[misc]  # Each `loss` takes its own batch by name.
     """LeCo on top of DPD, with the arguments of both."""
 
 
