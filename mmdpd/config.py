@@ -50,6 +50,10 @@ def load_config(
 ) -> Config:
     """Read a config, and apply `--cfg-options` to it. `base` takes the place of the study's."""
     path = find_config(name)
+    if base and load_config(base).get("model", {}).get("type") != "ERM":
+        raise InputError(
+            f"{base}: has a method of its own. --base takes plain ERM, as iim_shha is."
+        )
     _stand_in[:] = [find_config(base)] if base else []
     try:
         config = Config.fromfile(path)

@@ -1,5 +1,6 @@
 """Classification data: a folder for each class, or a list with a line `path label` an image."""
 
+import os
 from pathlib import Path
 
 import cv2
@@ -14,18 +15,21 @@ from mmdpd.formats.images import IMAGE_SUFFIXES, read_image
 def list_images(path: Path) -> list[tuple[Path, str]]:
     """Each image with its class. A list's paths start from the list's own folder."""
     if path.is_dir():
-        images = [
-            (image, image.relative_to(path).parts) for image in find_files(path, IMAGE_SUFFIXES)
+        images = find_files(path, IMAGE_SUFFIXES)
+        top = os.path.commonpath([image.parent for image in images] or [path])  # Office-31: images/
+        entries = [
+            (image, image.relative_to(top).parts[0])
+            for image in images
+            if image.parent != Path(top)
         ]
-        entries = [(image, parts[0]) for image, parts in images if len(parts) > 1]
     else:
         lines = path.read_text("utf-8-sig", "replace").splitlines()
         rows = [line.strip().rsplit(maxsplit=1) for line in lines if line.strip()]
         if odd := [row for row in rows if len(row) != 2 or not (path.parent / row[0]).is_file()]:
             raise InputError(f"{path}: {' '.join(odd[0])!r} is not an image's path and its label.")
         entries = [(path.parent / name, label) for name, label in rows]
-    if not entries:
-        raise InputError(f"{path}: has no images in folders named after their classes.")
+    if len({label for _, label in entries}) < 2:
+        raise InputError(f"{path}: has images of fewer than two classes.")
     return entries
 
 

@@ -42,7 +42,7 @@ def analyze(
                     behaviours[name].add(scene)
                     features[name].append(patch_features(network, scene.image))
         if not appearance.colours:
-            raise InputError(f"{domain.name}: has no frames.")
+            raise InputError(f"{domain.name}: has no image or frame that can be read.")
         about = dict(name=domain.name, available=domain.available, radius=domain.radius)
         findings["domains"].append({**about, **appearance.summary()})
         for name, own in features.items():

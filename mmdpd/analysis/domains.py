@@ -15,8 +15,8 @@ from mmdpd.errors import InputError
 from mmdpd.evaluation.matching import Radius
 from mmdpd.formats.labels.folder import survey_folder
 from mmdpd.formats.sampling import evenly, sample_frames
+from mmdpd.formats.sources import find_sources
 from mmdpd.heads import Heads
-from mmdpd.inference.predict import find_inputs
 
 
 class Scene(NamedTuple):
@@ -36,6 +36,7 @@ class Domain:
     """
 
     name: str
+    paths: list[Path]
     scenes: Callable[[], Iterator[Scene]]
     available: int
     radius: Radius | None = None
@@ -43,17 +44,24 @@ class Domain:
 
 
 def open_domain(
-    name: str, config: Config, most: int, radius: Radius | None, label_options: dict[str, Any]
+    name: str,
+    config: Config,
+    most: int,
+    radius: Radius | None,
+    label_options: dict[str, Any] | None,
 ) -> Domain:
-    """A folder or a video if there is one at that path, or else one of the config's targets."""
+    """A folder or a video if there is one at that path, or else one of the config's targets.
+
+    Without `label_options`, a folder's labels are not looked for.
+    """
     path, targets = Path(name), known_targets(config)
     if not path.exists():
         if name not in targets:
             raise InputError(f"{name}: no such file or folder, nor one of {', '.join(targets)}.")
         return _of_dataset(name, find_targets(config, [name])[name], most)
-    sources = find_inputs([path])
+    sources = find_sources([path])
     has_images = path.is_dir() and not all(source.is_video for source in sources)
-    if has_images and _has_labels(path, label_options):
+    if has_images and label_options and _has_labels(path, label_options):
         return _of_dataset(name, CrowdDataset(name, radius=radius, **label_options), most)
 
     def scenes() -> Iterator[Scene]:
@@ -61,21 +69,28 @@ def open_domain(
             place = "" if frame.index is None else f", frame {frame.index}"
             yield Scene(frame.source.name + place, frame.pixels, None)
 
-    return Domain(name, scenes, sum(source.length(1) for source in sources))
+    return Domain(
+        name,
+        [source.path for source in sources],
+        scenes,
+        sum(source.length(1) for source in sources),
+    )
 
 
 def _has_labels(folder: Path, label_options: dict[str, Any]) -> bool:
     """Whether there are any, or an image's own label file that can't be read."""
     survey = survey_folder(folder, **label_options)
     bare = sum(problem.kind == "no-labels" for problem in survey.problems)
-    return any(label_options.values()) or bare < len(survey.paths)
+    return bool(label_options["labels"]) or bare < len(survey.paths)
 
 
 def _of_dataset(name: str, dataset: HeadDataset, most: int) -> Domain:
     def scenes() -> Iterator[Scene]:
         for index in evenly(range(len(dataset)), most):
             image, sample = dataset[index].values()
-            yield Scene(dataset.get_data_info(index)["img_path"].name, image, sample.gt_heads)
+            path = dataset.get_data_info(index)["img_path"]
+            is_users = isinstance(dataset, CrowdDataset)  # Its ids tell subfolders apart.
+            yield Scene(sample.img_id if is_users else path.name, image, sample.gt_heads)
 
-    radius = None if dataset.get_data_info(0)["heads"] is None else dataset.radius
-    return Domain(name, scenes, len(dataset), radius, dataset.scale)
+    radius = dataset.radius if dataset.has_labels else None
+    return Domain(name, dataset.image_paths(), scenes, len(dataset), radius, dataset.scale)

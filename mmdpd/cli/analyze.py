@@ -41,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="of each DATA, at even steps; default: %(default)s",
     )
+    parser.add_argument("--no-labels", action="store_true", help="look for none in the folders")
     add_radius_option(parser, "large for a folder of boxes, 8 pixels for one of points")
     add_label_options(parser)
 
@@ -51,18 +52,18 @@ def run(args: Namespace) -> int:
     from mmdpd.analysis.report import FILES, write_report
     from mmdpd.config import load_config
     from mmdpd.datasets.base import MissingDataset
+    from mmdpd.formats.files import check_apart, mark_as_results
     from mmdpd.inference.model_file import ModelFile
-    from mmdpd.inference.predict import mark_as_results
 
     for path in (args.out / name for name in FILES):
         if path.exists() and not args.overwrite:
             raise InputError(f"{path}: is there already. Choose another --out, or --overwrite.")
     names = args.model or ["bundled"]
     models = {name: ModelFile.read(None if name == "bundled" else name) for name in names}
-    config = load_config(args.config)
+    config, labels = load_config(args.config), None if args.no_labels else label_options(args)
 
     def domain(name: str) -> Domain:
-        return open_domain(name, config, args.max_images, args.radius, label_options(args))
+        return open_domain(name, config, args.max_images, args.radius, labels)
 
     source = [domain(args.source)] if args.source else []
     if not source and "shha_val" in config.get("optional_targets", {}):
@@ -70,7 +71,8 @@ def run(args: Namespace) -> int:
             source = [domain("shha_val")]
     others = [name for name in dict.fromkeys(args.data) if not source or name != source[0].name]
     domains = [*source, *map(domain, others)]
-    if not args.out.exists():
+    check_apart(args.out, (path for domain in domains for path in domain.paths))
+    if not any(args.out.glob("*")):  # A folder with files of the user's stays theirs.
         mark_as_results(args.out)
     print(write_report(analyze(models, domains, args.max_images, bool(source)), args.out))
     return 0

@@ -36,6 +36,8 @@ def run(args: Namespace) -> int:
 
     if args.config and (args.model or not args.checkpoint):
         args.misuse("give CONFIG and CHECKPOINT, or else --model FILE")
+    if not args.config and (args.cfg_options or args.base):
+        args.misuse("--cfg-options and --base need CONFIG; a model file can stand as CHECKPOINT")
     if args.int8 and not is_onnx(args.out):
         args.misuse("--int8 needs an --out that ends in .onnx")
     out = model_output(args, onnx=True)
@@ -55,6 +57,6 @@ def run(args: Namespace) -> int:
 
 def _calibration_images(path: Path) -> Iterator["np.ndarray"]:
     from mmdpd.formats.sampling import sample_frames
-    from mmdpd.inference.predict import find_inputs
+    from mmdpd.formats.sources import find_sources
 
-    return (frame.pixels for frame in sample_frames(find_inputs([path]), _CALIBRATION_IMAGES))
+    return (frame.pixels for frame in sample_frames(find_sources([path]), _CALIBRATION_IMAGES))

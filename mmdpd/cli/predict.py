@@ -43,11 +43,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from mmdpd.formats.sources import find_sources
     from mmdpd.inference.locator import Locator
-    from mmdpd.inference.predict import choose_folder, find_inputs, predict
+    from mmdpd.inference.predict import choose_folder, predict
 
     outputs = [name for name in _OUTPUTS if getattr(args, name)]
-    sources = find_inputs(args.paths)
+    sources = find_sources(args.paths)
     folder = choose_folder(args.out, sources, outputs, args.overwrite)
     failures = 0
     for result in predict(

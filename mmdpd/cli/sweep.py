@@ -32,14 +32,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from mmdpd.study.report import write_report
 
-    failures = 0 if args.tables_only else _sweep(args)
-    print(write_report(args.out, args.targets))
+    failures, targets = (0, args.targets) if args.tables_only else _sweep(args)
+    print(write_report(args.out, targets))
     failed = f" {failures} of the runs failed; the same command tries them again." * bool(failures)
     print(f"The tables and curves are in {args.out}.{failed}", file=sys.stderr)
     return 1 if failures else 0
 
 
-def _sweep(args: Namespace) -> int:
+def _sweep(args: Namespace) -> tuple[int, list[str]]:
+    """How many runs failed, and the targets that all of them have."""
     from mmdpd.config import CONFIGS, find_config
     from mmdpd.study.plan import plan_runs
     from mmdpd.study.sweep import holding, sweep
@@ -53,7 +54,8 @@ def _sweep(args: Namespace) -> int:
     base = args.base and find_config(args.base).stem
     failures = 0
     with holding(args.out):
-        for error in sweep(plan_runs(configs, args.seeds, args.targets, args.out, base)):
+        runs = plan_runs(configs, args.seeds, args.targets, args.out, base)
+        for error in sweep(runs):
             report(error)
             failures += 1
-    return failures
+    return failures, [name for name in runs[0].targets if all(name in r.targets for r in runs)]

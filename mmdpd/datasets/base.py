@@ -83,6 +83,10 @@ class HeadDataset(BaseDataset):
             for path, heads in entries
         ]
 
+    @property
+    def has_labels(self) -> bool:
+        return self.get_data_info(0)["heads"] is not None
+
     def image_paths(self) -> list[Path]:
         return [self.get_data_info(index)["img_path"] for index in range(len(self))]
 

@@ -31,7 +31,8 @@ def erm_phase(config: Config, steps: int) -> Config:
     phase.model = dict(type="ERM", **model)
     phase.default_hooks.pop("momentum", None)
     phase.optim_wrapper.get("paramwise_cfg", {}).get("custom_keys", {}).pop("generator", None)
-    for scheduler in phase.param_scheduler:
+    schedulers = phase.get("param_scheduler") or []
+    for scheduler in [schedulers] if isinstance(schedulers, dict) else schedulers:
         scheduler.setdefault("end", config.train_cfg.max_iters)
     share = steps / config.train_cfg.max_iters
     phase.train_cfg.update(max_iters=steps, validations=int(share * config.train_cfg.validations))

@@ -8,6 +8,10 @@ from pathlib import Path
 
 from mmdpd.errors import InputError
 
+_MARKER = ".mmdpd-results"
+# What `predict` leaves beside its predictions.jsonl, in a folder that may be the user's own.
+_LOOSE_RESULTS = ("counts.csv", "points.csv", "counts.png", "nwpu.txt")
+
 
 def natural_order(path: Path) -> list[str | int]:
     """A sort key under which IMG_2 comes before IMG_10."""
@@ -17,7 +21,8 @@ def natural_order(path: Path) -> list[str | int]:
 def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """The files below a folder that have one of the lower-case suffixes, in natural order.
 
-    Hidden files and folders are passed over. Links are followed, each folder once.
+    Hidden files and folders, and our own results, are passed over.
+    Links are followed, each folder once.
     """
     found, seen = [], set()
     for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
@@ -26,9 +31,21 @@ def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        folders[:] = [name for name in folders if not is_result(Path(parent, name))]
         paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in suffixes]
+        found += [path for path in paths if path.suffix.lower() in suffixes and not is_result(path)]
     return sorted(found, key=natural_order)
+
+
+def mark_as_results(folder: Path) -> None:
+    """Make a folder whose pictures and labels no later run will take for input, unless named."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _MARKER).touch()
+
+
+def is_result(path: Path) -> bool:
+    is_loose = path.name in _LOOSE_RESULTS
+    return (path.with_name("predictions.jsonl") if is_loose else path / _MARKER).exists()
 
 
 def check_apart(out: Path, inputs: Iterable[Path]) -> None:

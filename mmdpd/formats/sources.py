@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,7 +42,7 @@ class Source:
         except InputError:  # Reported when it is read.
             return 1
 
-    def frames(self, stride: int) -> Iterator["Frame"]:
+    def frames(self, stride: float) -> Iterator["Frame"]:
         if self.is_video:
             for index, time, pixels in read_video(self.path, stride):
                 yield Frame(self, pixels, index, time)
@@ -69,14 +69,12 @@ class Frame:
         return self.pixels.shape[1], self.pixels.shape[0]
 
 
-def find_sources(paths: Sequence[Path], skip: Callable[[Path], bool]) -> list[Source]:
-    """Each image and video once, in the order given. Files in folders are put to `skip`."""
+def find_sources(paths: Sequence[Path]) -> list[Source]:
+    """Each image and video once, in the order given."""
     files: dict[Path, Path] = {}
     for path in paths:
         if path.is_dir():
-            found = [
-                file for file in find_files(path, _SUFFIXES) if not (skip(file) or _is_script(file))
-            ]
+            found = [file for file in find_files(path, _SUFFIXES) if not _is_script(file)]
         else:
             found = [path] if _is_media(path) else []
         for file in found:

@@ -26,7 +26,7 @@ av.logging.set_skip_repeated(False)
 logging.getLogger("libav").addHandler(logging.NullHandler())  # Faults get our own messages.
 
 
-def read_video(path: Path, stride: int = 1) -> Iterator[tuple[int, float, np.ndarray]]:
+def read_video(path: Path, stride: float = 1) -> Iterator[tuple[int, float, np.ndarray]]:
     """Every `stride`-th frame's index, time in seconds, and upright RGB pixels.
 
     A damaged or cut-off file gives its frames up to the fault, and then an InputError.
@@ -44,7 +44,7 @@ def read_video(path: Path, stride: int = 1) -> Iterator[tuple[int, float, np.nda
                     raise InputError(f"{path}: cut off or damaged at frame {index}.")
                 time = float(index / rate) if frame.time is None else frame.time
                 start = time if start is None else start
-                if index % stride == 0:
+                if index // stride > (index - 1) // stride:
                     yield index, time - start, _as_shown(frame, video)
                 index += 1
         stated = _stated_seconds(container, video)
@@ -53,9 +53,10 @@ def read_video(path: Path, stride: int = 1) -> Iterator[tuple[int, float, np.nda
 
 
 def count_frames(path: Path) -> int:
-    """About how many frames a video has, by its header."""
+    """About how many frames a video has, by its header or, if that is silent, its packets."""
     with _open(path) as (container, video):
-        return video.frames or round(_stated_seconds(container, video) * (video.guessed_rate or 25))
+        stated = round(_stated_seconds(container, video) * (video.guessed_rate or 25))
+        return video.frames or stated or sum(packet.size > 0 for packet in container.demux(video))
 
 
 class VideoWriter:

@@ -17,15 +17,15 @@ def finetune(model: ModelFile, folder: Path, steps: int | None, **label_options:
     config = load_config("shipped/finetune")
     config.train_dataloader.dataset.update(data_root=str(folder), **label_options)
     config.train_cfg.max_iters = steps or config.train_cfg.max_iters
+    config.model.loss.l1 = float(isinstance(model.build().head.threshold, nn.Module))
     return train_further(model, config)
 
 
 def train_further(model: ModelFile, config: Config) -> ModelFile:
     """Run a config with the model's network, weights and decoding in place of its own."""
-    locator = model.build()  # Refuses a file that names anything but model parts.
+    model.build()  # Refuses a file that names anything but model parts.
     config.model.update(locator=None, test_cfg=None)  # So that nothing is merged in.
     config.model.update(locator=model.config, test_cfg=model.pipeline.settings())
-    config.model.loss.l1 = float(isinstance(locator.head.threshold, nn.Module))
     config.load_from = str(model.source)
     with TemporaryDirectory() as config.work_dir:
         checkpoint = train(config, launcher="none")

@@ -13,6 +13,7 @@ import onnxscript  # noqa: F401  The exporter needs it: better to fail here than
 import torch
 from onnxruntime import quantization
 
+from mmdpd.errors import InputError
 from mmdpd.formats.files import replacing
 from mmdpd.inference.locator import Locator
 from mmdpd.inference.model_file import ModelFile
@@ -59,6 +60,8 @@ def _tiles(model: ModelFile, images: Iterable[np.ndarray]) -> list[np.ndarray]:
 
     for image in images:
         locator.pipeline.locate(image, record)
+    if not tiles:
+        raise InputError("None of the images to calibrate on could be read.")
     return tiles
 
 

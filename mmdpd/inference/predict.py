@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
-from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ import numpy as np
 
 from mmdpd.errors import InputError
 from mmdpd.formats import results
-from mmdpd.formats.files import check_apart
-from mmdpd.formats.sources import Frame, Source, find_sources
+from mmdpd.formats.files import check_apart, is_result, mark_as_results
+from mmdpd.formats.sources import Frame, Source
 from mmdpd.heads import Heads
 from mmdpd.inference.locator import Locator
 from mmdpd.progress import progress_bar
@@ -29,32 +28,8 @@ WRITERS: dict[str, list[type[results.Writer]]] = {
     "maps": [MapWriter],
     "plot": [CountPlotWriter],
 }
-# In each folder of results, so that a later run doesn't take its pictures for input.
-_MARKER = ".mmdpd-results"
 
 logger = logging.getLogger(__name__)
-
-
-def find_inputs(paths: Sequence[Path]) -> list[Source]:
-    """The images and videos, less the pictures that earlier runs left among them."""
-
-    @cache
-    def is_marked(folder: Path) -> bool:
-        if folder in paths or folder == folder.parent:
-            return False
-        return (folder / _MARKER).exists() or is_marked(folder.parent)
-
-    def is_result(file: Path) -> bool:
-        if file.name == CountPlotWriter.name:
-            return file.with_name(results.JsonLinesWriter.name).exists()
-        return is_marked(file.parent)
-
-    return find_sources(paths, skip=is_result)
-
-
-def mark_as_results(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _MARKER).touch()
 
 
 def choose_folder(
@@ -71,7 +46,7 @@ def choose_folder(
             check_apart(path, (source.path for source in sources))
             if not overwrite:
                 raise InputError(f"{path}: is there already. Choose another --out, or --overwrite.")
-        elif path.is_file() or (path / _MARKER).exists():
+        elif path.is_file() or is_result(path):
             logger.warning("%s: is from an earlier run, and stays as it is.", path)
     return folder
 

@@ -11,6 +11,7 @@ from typing import Any
 from mmengine.config import Config
 
 from mmdpd.engine.branching import erm_phase, switch_step
+from mmdpd.engine.checkpoints import LAST
 from mmdpd.engine.testing import find_targets, known_targets
 from mmdpd.errors import InputError
 from mmdpd.study.results import NAME, Result
@@ -53,6 +54,9 @@ def plan_runs(
     base: str | None,
 ) -> list[Run]:
     """Every run, seed by seed. Whatever can be refused is, before any training."""
+    for config in configs.values():
+        if config.train_cfg.get("type") != "RelativeTrainLoop":
+            raise InputError(f"{config.filename}: a sweep needs train_cfg's RelativeTrainLoop.")
     switches = {step for config in configs.values() if (step := switch_step(config))}
     targets = _targets(configs, target_names)
     runs = []
@@ -76,14 +80,23 @@ def plan_runs(
             fresh = Result(name, base, seed, config.train_cfg.max_iters, digest(config))
             runs.append(Run(config, shared[-1] if shared else None, targets[name], fresh))
     for run in runs:
-        if run.result_path.exists():
-            fresh, run.result = run.result, Result.read(run.result_path)
-            if run.result.settings != fresh.settings:
-                raise InputError(
-                    f"{run.config.work_dir}: was run with other settings. Choose another --out, "
-                    "or delete that folder."
-                )
+        _take_up(run)
     return runs
+
+
+def _take_up(run: Run) -> None:
+    """Go on from what the run has, unless it or another seed of its row had other settings."""
+    for path in run.result_path.parents[1].glob(f"*/{NAME}"):
+        earlier = Result.read(path)
+        if not (earlier.targets or path.with_name(LAST).exists()):
+            continue  # It failed before its first step.
+        if earlier.settings != digest(_seeded(run.config, earlier.seed)):
+            raise InputError(
+                f"{path.parent}: was run with other settings. Choose another --out, or delete "
+                "that folder."
+            )
+        if path == run.result_path:
+            run.result = earlier
 
 
 def digest(config: Config) -> str:
@@ -107,6 +120,8 @@ def _targets(
     for name, config in configs.items():
         known = json.dumps(known_targets(config), default=str)
         if known not in found:
-            found[known] = list(find_targets(config, names))
+            found[known] = find_targets(config, names)
+            if bare := [target for target, data in found[known].items() if not data.has_labels]:
+                raise InputError(f"{bare[0]}: has no labels to score. Leave it out of --targets.")
         targets[name] = {target: json.loads(known)[target] for target in found[known]}
     return targets

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 from matplotlib import colormaps
@@ -23,15 +24,14 @@ def write_report(folder: Path, targets: Sequence[str] | None) -> str:
     """Write tables.md, tables.tex and the curves, and return the Markdown.
 
     Args:
-        targets: The tables' columns. By default, those that every result has.
+        targets: The tables' columns. By default, the set that most runs were scored on.
     """
     results = read_results(folder)
     if not results:
         raise InputError(f"{folder}: holds no finished run.")
-    targets = targets or [t for t in results[0].targets if all(t in r.targets for r in results)]
-    tables = list(make_tables(results, targets)) if targets else []
+    tables = list(make_tables(results, targets or mode(tuple(r.targets) for r in results)))
     if not tables:
-        raise InputError(f"{folder}: its runs have no such targets in common. See --targets.")
+        raise InputError(f"{folder}: no run has been scored on all of {', '.join(targets or ())}.")
     markdown = "\n".join(table.markdown() for table in tables)
     for suffix, text in (("md", markdown), ("tex", "\n".join(table.latex() for table in tables))):
         with replacing(folder / f"tables.{suffix}") as scratch:

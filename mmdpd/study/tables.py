@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import filter as matching
+from itertools import product
 from statistics import fmean, stdev
 from typing import NamedTuple
 
+from mmdpd.errors import InputError
 from mmdpd.formats.markdown import markdown_table
 from mmdpd.study.results import Result
 
@@ -57,6 +59,7 @@ def make_tables(results: Sequence[Result], targets: Sequence[str]) -> Iterator[T
     header += [f"{name} {column}" for name in targets for column in ("F1", "P / R", "split")]
     header += ["Mean F1", "Mean split", "Threshold"]
     for base, runs in by_base(r for r in results if set(targets) <= r.targets.keys()).items():
+        _check_alike([run for seeds in runs.values() for run in seeds], targets)
         tables = {
             title: [name for pattern in patterns for name in matching(runs, pattern)]
             for title, patterns in _TABLES.items()
@@ -67,6 +70,16 @@ def make_tables(results: Sequence[Result], targets: Sequence[str]) -> Iterator[T
         for title, names in tables.items():
             rows = [_row(name, runs[name], targets) for name in names]
             yield Table(f"{title}, on {base}" if base else title, [header, *rows])
+
+
+def _check_alike(results: list[Result], targets: Sequence[str]) -> None:
+    first = results[0]
+    for result, target in product(results, targets):
+        if result.targets[target]["dataset"] != first.targets[target]["dataset"]:
+            raise InputError(
+                f"{target} is not the same target for {first.config}, seed {first.seed}, and for "
+                f"{result.config}, seed {result.seed}. Sweep both with the same options."
+            )
 
 
 def _says_more(title: str, names: list[str]) -> bool:

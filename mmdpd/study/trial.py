@@ -28,28 +28,34 @@ _CURVE_POINTS = 48
 def complete(run: Run) -> None:
     config, result = run.config, run.result
     import_modules_from_strings(**config.get("custom_imports", dict(imports=None)))
-    result.save(run.result_path)  # From here on, the folder is known to hold these settings.
-    if run.phase:
-        phase = _train(run.phase, result.steps)
-        config.default_hooks.branch = dict(type="BranchHook", checkpoint=str(phase))
+    if not (result.curve and _is_trained(config)):
+        result.curve, result.targets = [], {}  # Any that there are belong to lost weights.
+        result.save(run.result_path)  # From here on, the folder is known to hold these settings.
+        if run.phase:
+            _train(run.phase, result.steps)
+            start = str(Path(run.phase.work_dir, LAST))
+            config.default_hooks.branch = dict(type="BranchHook", checkpoint=start)
+        _train(config, result.steps)
+        result.curve = _curve([Path(part.work_dir) for part in (run.phase, config) if part])
     # The last weights, not the best: those could be from before a method's own steps.
-    checkpoint = _train(config, result.steps)
-    result.curve = _curve([Path(part.work_dir) for part in (run.phase, config) if part])
-    locator = Locator(ModelFile.from_run(config, checkpoint))
+    locator = Locator(ModelFile.from_run(config, Path(config.work_dir, LAST)))
     for name, dataset in run.unscored.items():
         result.targets[name] = dict(dataset=dataset, **_score(locator, build_dataset(dataset)))
         result.save(run.result_path)
 
 
-def _train(config: Config, total_steps: int) -> Path:
+def _is_trained(config: Config) -> bool:
     last = Path(config.work_dir, LAST)
-    if not last.exists() or read_checkpoint(last)["meta"]["iter"] < config.train_cfg.max_iters:
+    return last.exists() and read_checkpoint(last)["meta"]["iter"] >= config.train_cfg.max_iters
+
+
+def _train(config: Config, total_steps: int) -> None:
+    if not _is_trained(config):
         config = deepcopy(config)
         config.resume, config.log_level = True, "WARNING"
         config.default_hooks.progress = dict(type="ProgressBarHook")
         config.default_hooks.logger.interval = interval(total_steps, _CURVE_POINTS)
         train(config, launcher="none")
-    return last
 
 
 def _curve(work_dirs: list[Path]) -> list[dict[str, float]]:

@@ -16,7 +16,6 @@ from mmdpd.analysis.head_pixels import HeadPixels
 from mmdpd.analysis.spread import Spread
 from mmdpd.cli import main
 from mmdpd.datasets.masks import draw_mask
-from mmdpd.formats.sampling import evenly
 from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import TileMaps
 
@@ -140,5 +139,16 @@ def test_the_proxy_a_distance_gains_nothing_from_recognising_an_image():
     assert proxy_a_distance(images[:3], images[3:]) is None
 
 
-def test_an_even_sample_has_no_repeats():
-    assert (evenly(range(10), 4), evenly("ab", 5), evenly([], 3)) == ([0, 2, 5, 7], ["a", "b"], [])
+def test_our_own_results_are_taken_neither_for_labels_nor_for_images(mmdpd):
+    write_scenes("set", "day", 1, labels=False)
+    assert (
+        mmdpd("predict", "set", "--out", "set/out", "--csv", "--labelme", "--plot", "--fast").code
+        == 0
+    )
+    command = ["analyze", "set", "--source", "set", "--format", "points", "--overwrite", "--out"]
+    for _ in range(2):
+        assert mmdpd(*command, "set/report").code == 0
+        [domain] = json.loads(Path("set/report/report.json").read_text())["domains"]
+        assert (domain["images"], domain["radius"]) == (1, None)
+    assert "0.png: has no labels" in mmdpd("evaluate", "set").err
+    assert "holds the input" in mmdpd(*command, "set").err

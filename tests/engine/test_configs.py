@@ -94,6 +94,8 @@ def test_a_config_switches_to_the_papers_network(name):
 def test_a_base_is_refused_where_it_would_have_no_effect():
     with pytest.raises(InputError, match="--base is for configs that inherit"):
         load_config("dpd_demo", base="iim_shha")
+    with pytest.raises(InputError, match="has a method of its own"):
+        load_config("erm", base="dpd_shha")
     assert load_config("erm").model.locator.backbone.type == "ResNet"
 
 

@@ -137,12 +137,12 @@ def test_the_least_score_restores_the_count_within_limits():
 def test_the_classification_example_reads_folders_and_lists(tmp_path):
     lines = []
     for name, channel in (("red", 0), ("blue", 2)):
-        (tmp_path / "source" / name).mkdir(parents=True)
+        (tmp_path / "source/images" / name).mkdir(parents=True)
         for n in range(4):
             image = texture((40, 40), n) // 4
             image[..., channel] += 190
-            Image.fromarray(image).save(tmp_path / f"source/{name}/{n}.png")
-            lines.append(f"source/{name}/{n}.png {name}")
+            Image.fromarray(image).save(tmp_path / f"source/images/{name}/{n}.png")
+            lines.append(f"source/images/{name}/{n}.png {name}")
     (tmp_path / "list.txt").write_text("\r\n".join(lines) + "\n\n", "utf-8-sig")
     command = [sys.executable, ROOT / "examples/classification/train.py", "source", "list.txt"]
     flags = "--backbone-weights none --size 32 --batch 8 --steps 70 --methods source cdan+leco"

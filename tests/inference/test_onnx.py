@@ -74,6 +74,7 @@ def test_onnx_mistakes_are_named(mmdpd, exported, monkeypatch):
     assert "mmdpd export" in mmdpd("adapt", ".", "--out", "new.onnx").err
     assert mmdpd("export", "--out", "new.safetensors", "--int8", ".").code == 2
     assert mmdpd("export", "dpd_demo", "--out", "new.onnx").code == 2
+    assert mmdpd("export", "--out", "new.onnx", "--cfg-options", "model.test_cfg.scale=2").code == 2
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(InputError, match=r"needs onnxruntime.*\[onnx\]"):
         Locator(exported)

@@ -95,7 +95,9 @@ def test_efdm_acts_on_the_early_stages_of_training_passes_only():
 
 def test_environments_are_bands_of_head_count_and_not_of_mask_area():
     mask = torch.zeros(4, 1, 32, 32)
-    mask[0, 0, 2:22, 2:22] = 1
+    mask[0, 0] = (torch.cartesian_prod(*[torch.arange(32.0) - 15] * 2).norm(dim=1) < 13).view(
+        32, 32
+    )
     for crop, count in ((1, 5), (2, 2), (3, 4)):
         mask[crop, 0, 4, 2 : 2 + 3 * count : 3] = 1
     targets = dict(mask=mask, weight=torch.ones_like(mask))
@@ -174,6 +176,13 @@ def test_a_perturbed_proxy_compares_the_locator_with_itself():
         second = dict(inputs=images, data_samples=targets)
         losses.append(model.loss(images, targets, second)["loss_proxy_l1"].item())
     assert losses[0] == 0 < losses[1]
+
+
+def test_a_perturbed_pass_leaves_the_statistics_for_testing_alone():
+    model = method("PerturbedProxy", perturbation=dict(type="InputNoise", sigma=1))
+    layer = model.locator.neck.top[1]
+    model.proxy_maps(batch()[0], None, None)
+    assert (layer.running_mean.abs().max(), layer.momentum) == (0, 0.1)
 
 
 def test_momentum_training_alone_has_no_proxy_terms():

@@ -55,6 +55,13 @@ def test_a_sweep_shares_its_erm_phase_outlives_a_failure_and_repeats_nothing(mmd
     again = mmdpd("sweep", "erm.py", "dpd.py", *FLAGS)
     assert (again.code, again.out, "Run " in again.err) == (0, outcome.out, False)
     assert "other settings" in mmdpd("sweep", "dpd.py", *FLAGS, "train_cfg.max_iters=7").err
+    other_seed = ["--seeds", 1, *FLAGS, "model.proxy_dice_weight=5"]
+    assert "seed_0: was run with other settings" in mmdpd("sweep", "dpd.py", *other_seed).err
+    mended = plan_runs(dict(broken=tiny_config("")), [0], ["fog"], Path("out"), None)
+    assert mended[0].unscored
+    assert mmdpd("sweep", "erm.py", *FLAGS, "targets.day.count=1", "--targets", "day").code == 0
+    extended = Result.read(Path("out/runs/erm/seed_0/result.json"))
+    assert (extended.curve, list(extended.targets)) == (erm.curve, ["fog", "day"])
     with holding(Path("out")):
         assert "another sweep" in mmdpd("sweep", "dpd.py", *FLAGS).err
 

@@ -5,9 +5,13 @@ import pytest
 from mmdpd.study.results import Result
 
 
-def save(config, seed, f1_by_target, base=None):
+def save(config, seed, f1_by_target, base=None, radius=8):
     targets = {
-        name: dict(scores=dict(f1=f1, precision=f1 + 5, recall=f1 - 5), split=dict(f1=f1 + 1))
+        name: dict(
+            dataset=dict(radius=radius),
+            scores=dict(f1=f1, precision=f1 + 5, recall=f1 - 5),
+            split=dict(f1=f1 + 1),
+        )
         for name, f1 in f1_by_target.items()
     }
     curve = [dict(step=1, loss=2, threshold=0.5), dict(step=2, loss=1, threshold=0.4)]
@@ -56,3 +60,9 @@ def test_a_bad_result_file_is_named(mmdpd, text, message):
     Path("out/runs/erm/seed_0/result.json").write_text(text)
     outcome = mmdpd("sweep", "--tables-only", "--out", "out")
     assert (outcome.code, "result.json: " in outcome.err, message in outcome.err) == (1, True, True)
+
+
+def test_a_column_never_mixes_two_definitions_of_a_target(mmdpd):
+    save("erm", 0, dict(a=70))
+    save("dpd", 0, dict(a=90), radius=16)
+    assert "a is not the same target" in mmdpd("sweep", "--tables-only", "--out", "out").err

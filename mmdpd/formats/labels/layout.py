@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from mmdpd.formats.files import find_files
+from mmdpd.formats.files import find_files, is_result
 from mmdpd.formats.images import IMAGE_SUFFIXES
 from mmdpd.formats.labels.annotation import Annotation
 from mmdpd.formats.text import canonical_id, fold
@@ -33,7 +33,7 @@ def find_nearby(folder: Path, suffixes: Collection[str]) -> list[Path]:
         if path.is_dir() and _LABEL_FOLDER.fullmatch(path.name):
             found += find_files(path / below if (path / below).is_dir() else path, suffixes)
         elif top and path.suffix.lower() in suffixes and not path.name.startswith("."):
-            found.append(path)
+            found += [] if is_result(path) else [path]
     return found
 
 

@@ -1,6 +1,5 @@
 """What `mmdpd adapt` does: label the frames, train on them, and check the outcome."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,13 +13,13 @@ from mmdpd.datasets.model_labelled import save_model_labels
 from mmdpd.engine.checkpoints import Diverged
 from mmdpd.engine.testing import build_dataset
 from mmdpd.errors import InputError
+from mmdpd.formats.sources import find_sources
 from mmdpd.inference.adaptation.fixtures import find_fixtures
 from mmdpd.inference.adaptation.guard import calibrate_and_check
 from mmdpd.inference.adaptation.labelling import LabelledFrame, label_frames
 from mmdpd.inference.finetune import train_further
 from mmdpd.inference.locator import Locator
 from mmdpd.inference.model_file import ModelFile
-from mmdpd.inference.predict import find_inputs
 
 _FEWEST_FRAMES = 8
 _FEWEST_HEADS = 30
@@ -47,7 +46,7 @@ def adapt(
 ) -> Adapted:
     """Adapt to the images and videos at `paths`. `source` is the config of a labelled dataset."""
     names, settings = ", ".join(map(str, paths)), config.labelling
-    sources, source_images = find_inputs(paths), len(build_dataset(source)) if source else 0
+    sources, source_images = find_sources(paths), len(build_dataset(source)) if source else 0
     with TemporaryDirectory() as folder:
         frames = label_frames(
             Locator(model), sources, settings.frames, settings.ramp[0], Path(folder)
@@ -69,7 +68,7 @@ def adapt(
             heights = np.interp(np.asarray(frame.heads.scores), settings.ramp, (0, 1))
             labels = replace(frame.heads, scores=heights)
             save_model_labels(Path(folder, f"{number}.npz"), frame.path, labels)
-        _set_data(config, folder, source, math.ceil(source_images / len(frames)))
+        _set_data(config, folder, source, source_images / len(frames))
         try:
             adapted, collapse = calibrate_and_check(train_further(model, config), frames)
         except Diverged:
@@ -87,10 +86,13 @@ def _without_fixtures(frames: Sequence[LabelledFrame], sure_score: float) -> lis
     return [f._replace(heads=f.heads[~still]) for f, still in zip(frames, fixtures, strict=True)]
 
 
-def _set_data(config: Config, folder: str, source: dict[str, Any] | None, repeats: int) -> None:
+def _set_data(config: Config, folder: str, source: dict[str, Any] | None, ratio: float) -> None:
     loader = config.train_dataloader
     loader.dataset.data_root = config.default_hooks.target.dataloader.dataset.data_root = folder
     if source:  # About as many crops of the one as of the other.
-        frames = dict(type="RepeatDataset", dataset=loader.dataset, times=repeats)
         labelled = dict(source, pipeline=loader.dataset.pipeline)
-        loader.dataset = dict(type="ConcatDataset", datasets=[labelled, frames])
+        parts = [
+            dict(type="RepeatDataset", dataset=dataset, times=max(1, round(times)))
+            for dataset, times in ((labelled, 1 / ratio), (loader.dataset, ratio))
+        ]
+        loader.dataset = dict(type="ConcatDataset", datasets=parts)

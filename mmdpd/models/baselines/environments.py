@@ -10,12 +10,17 @@ from mmdpd.errors import InputError
 
 def density_bands(targets: dict[str, Tensor], count: int) -> Tensor:
     """(count, B), 1 where a crop is in a band. The bands share all processes' crops evenly."""
-    mask, crop = targets["mask"], (1, 2, 3)
-    # Each blob has about one corner with nothing above it or to its left, whatever its size.
-    corners = mask[..., 1:, 1:] * (1 - F.max_pool2d(mask, (1, 2), 1)[..., :-1, :])
-    corners = corners * (1 - mask[..., 1:, :-1])
-    densities = torch.cat(all_gather(corners.sum(crop) / targets["weight"].sum(crop).clamp(1)))
+    mask, pixels = targets["mask"], targets["weight"].sum((1, 2, 3))
+    densities = torch.cat(all_gather(_blob_counts(mask > 0) / pixels.clamp(1)))
     if len(densities) < count:
         raise InputError(f"{count} environments need a batch of at least {count}.")
     bands = densities.argsort(stable=True).argsort() * count // len(densities)
     return F.one_hot(bands.split(len(mask))[get_rank()], count).T.float()
+
+
+def _blob_counts(mask: Tensor) -> Tensor:
+    """Euler's number: pixels, less neighbouring pairs, plus 2×2 squares. Blobs have no holes."""
+    across, down = mask[..., 1:] & mask[..., :-1], mask[..., 1:, :] & mask[..., :-1, :]
+    squares = down[..., 1:] & down[..., :-1]
+    counts = [part.sum((1, 2, 3)) for part in (mask, across, down, squares)]
+    return counts[0] - counts[1] - counts[2] + counts[3]

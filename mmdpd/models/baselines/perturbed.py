@@ -1,10 +1,13 @@
 """Other proxy domains (DPD, Table 4): the locator must agree with itself under a perturbation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from mmdpd.models.decode_heads.iim_head import Maps
 from mmdpd.models.segmentors.dpd import DPD
@@ -26,7 +29,19 @@ class PerturbedProxy(DPD):
         super().__init__(generator=perturbation, **dpd)
 
     def proxy_maps(self, images: Tensor, features: Tensor, maps: Maps) -> Maps:
-        return self.locator.decode(self.generator(self.locator, images, features))
+        with _keeping_statistics(self.locator):
+            return self.locator.decode(self.generator(self.locator, images, features))
+
+
+@contextmanager
+def _keeping_statistics(model: nn.Module) -> Iterator[None]:
+    """BN normalises as in training, but the statistics that testing will use don't move."""
+    rates = {layer: layer.momentum for layer in model.modules() if isinstance(layer, _BatchNorm)}
+    for layer in rates:
+        layer.momentum = 0
+    yield
+    for layer, rate in rates.items():
+        layer.momentum = rate
 
 
 @MODELS.register_module()
