@@ -52,9 +52,9 @@ class Behaviour:
             facts = dict(image=scene.name, count=len(heads), close_calls=close_calls)
             self._rank(close_calls, facts, partial(draw_heads, scene.image, heads))
             return
-        self.head_pixels.add(
-            self.pipeline.maps(scene.image, forward), scene.truth, scene.image.shape[1::-1]
-        )
+        scale = self.pipeline.best_scale(scene.image, forward)
+        maps = self.pipeline.maps(scene.image, forward, scale)
+        self.head_pixels.add(maps, scene.truth, scene.image.shape[1::-1], scale)
         self._add_curves(candidates, heads, scene.truth, self.radius)
         self.tallies.append(tally := Tally.of(heads, scene.truth, self.radius))
         missed, false = tally.true - tally.found, tally.predicted - tally.found

@@ -12,17 +12,18 @@ from mmdpd.pipeline.maps import TileMaps
 
 
 class HeadPixels:
-    """Head pixels are those of the training mask, drawn at the size of the maps."""
+    """Head pixels are those of the training mask, as the network would be trained on it."""
 
     def __init__(self) -> None:
         self.confidence, self.threshold = (Spread(np.linspace(0, 1, 101)) for _ in range(2))
         self.passing, self.uncertainty, self.wrong, self.pixels = 0, 0.0, 0, 0
 
-    def add(self, maps: TileMaps, truth: Heads, size_wh: tuple[int, int]) -> None:
+    def add(self, maps: TileMaps, truth: Heads, size_wh: tuple[int, int], scale: float) -> None:
+        """`maps` are of an image of `size_wh`, which the network saw at `scale`."""
         height, width = maps.confidence.shape
         zoom = np.divide((width, height), size_wh)
         to_maps = np.column_stack([np.diag(zoom), (zoom - 1) / 2])
-        mask = draw_mask(truth.transformed(to_maps), (width, height))
+        mask = draw_mask(truth.transformed(to_maps), (width, height), zoom[0] / scale)
         binary = maps.confidence >= maps.threshold
         self.confidence.add(maps.confidence[mask])
         self.threshold.add(maps.threshold[mask])

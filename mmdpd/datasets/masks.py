@@ -8,14 +8,17 @@ from mmdpd.heads import Heads
 # Discs this far apart have no pixels that touch, even corner to corner (√2 px).
 _GAP = 1.5
 _RADIUS_PER_EXTENT = 0.28
+_MAX_RADIUS = 8
 
 
-def draw_mask(heads: Heads, size_wh: tuple[int, int]) -> np.ndarray:
-    """The boolean (H, W) map of all blobs."""
-    return draw_instances(heads, size_wh) >= 0
+def draw_mask(heads: Heads, size_wh: tuple[int, int], pixel: float = 1) -> np.ndarray:
+    """The boolean (H, W) map of all blobs. One of the network's pixels spans `pixel` of these."""
+    return draw_instances(heads, size_wh, _MAX_RADIUS * pixel) >= 0
 
 
-def draw_instances(heads: Heads, size_wh: tuple[int, int], max_radius: float = 8) -> np.ndarray:
+def draw_instances(
+    heads: Heads, size_wh: tuple[int, int], max_radius: float = _MAX_RADIUS
+) -> np.ndarray:
     """An (H, W) map of the index of the head whose blob covers each pixel, or -1.
 
     A blob is a disc in proportion to its head's extent, shrunk to keep clear of the nearest head's.

@@ -1,5 +1,6 @@
 """Which prediction found which head."""
 
+from functools import partial
 from itertools import chain
 from typing import Literal
 
@@ -30,12 +31,13 @@ def match(predicted: Heads, truth: Heads, radius: Radius) -> np.ndarray:
         return np.full(len(truth), -1)
     # A few published radii are negative, which nothing is within.
     reachable = radii >= 0
-    tree, points, radii = KDTree(predicted.points), truth.points[reachable], radii[reachable]
-    counts = np.zeros(len(truth), int)
-    counts[reachable] = tree.query_ball_point(points, radii, return_length=True)
-    if counts.sum() > MAX_PAIRS:
+    tree = KDTree(predicted.points, balanced_tree=False)
+    near = partial(tree.query_ball_point, truth.points[reachable], radii[reachable])
+    if len(truth) * len(predicted) > MAX_PAIRS and near(return_length=True).sum() > MAX_PAIRS:
         raise InputError(f"over {MAX_PAIRS:,} pairs lie within the radius. Use a smaller radius.")
-    columns = np.fromiter(chain.from_iterable(tree.query_ball_point(points, radii)), np.int32)
+    neighbours, counts = near(), np.zeros(len(truth), int)
+    counts[reachable] = list(map(len, neighbours))
+    columns = np.fromiter(chain.from_iterable(neighbours), np.int32)
     row_starts = np.r_[0, counts.cumsum()].astype(np.int32)
     graph = csr_array(
         (np.ones(len(columns), bool), columns, row_starts), shape=(len(truth), len(predicted))

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -36,7 +36,7 @@ class Table:
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
         try:
             for row in reader:
-                cells = [cell.strip() for cell in row]
+                cells = list(map(str.strip, row))
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells:
@@ -60,8 +60,10 @@ class Table:
         is_title = self.is_spaced and not any(numbers[:2]) and not all(numbers[-2:])
         return is_title or not any(numbers) or is_comment(cells)
 
-    def numbers(self, cells: Iterable[str]) -> list[float]:
+    def numbers(self, cells: Sequence[str]) -> list[float]:
         """The cells' values, with either decimal mark. A bad cell raises ValueError."""
+        if all(cells) and "".join(cells).isdecimal() and max(map(len, cells)) < 16:
+            return list(map(float, cells))
         return [self._number(cell) for cell in cells]
 
     def _number(self, cell: str) -> float:

@@ -68,11 +68,15 @@ class Pipeline:
         last_pixel = np.array(image.shape[1::-1]) - 1
         return Heads(heads.points.clip(0, last_pixel), scores=heads.scores)
 
-    def maps(self, image: np.ndarray, forward: Forward) -> TileMaps:
-        """Confidence and threshold, to look at: at the scale that suits the median head."""
-        scale = self.scale
-        if scale == "auto":
-            scale = Pyramid(**self.pyramid).best_scale(self.sized_heads(image, forward))
+    def best_scale(self, image: np.ndarray, forward: Forward) -> float:
+        """The fixed scale, or the one that suits the image's median head."""
+        if self.scale != "auto":
+            return self.scale
+        return Pyramid(**self.pyramid).best_scale(self.sized_heads(image, forward))
+
+    def maps(self, image: np.ndarray, forward: Forward, scale: float | None = None) -> TileMaps:
+        """Confidence and threshold, to look at: by default at the `best_scale`."""
+        scale = scale or self.best_scale(image, forward)
         size_wh = np.array(image.shape[1::-1]) * min(1, _LARGEST_MAP / max(image.shape))
         width, height = np.ceil(size_wh).astype(int).tolist()
         grid = TileGrid(image, scale, self.tile)

@@ -107,7 +107,7 @@ def test_head_pixels_equal_a_worked_example():
     truth = Heads.with_extents(np.array([[10.0, 10], [30, 10]]), np.array([10.0, 10]))
     confidence = draw_mask(truth, (40, 20)) * np.where(np.arange(40) < 20, 0.8, 0.2)
     pixels = HeadPixels()
-    pixels.add(TileMaps(confidence, np.full_like(confidence, 0.5)), truth, (40, 20))
+    pixels.add(TileMaps(confidence, np.full_like(confidence, 0.5)), truth, (40, 20), 1)
     summary = pixels.summary()
     assert summary["passing"] == 50
     assert summary["uncertainty"] == pytest.approx(-(0.8 * math.log(0.8) + 0.2 * math.log(0.2)) / 2)

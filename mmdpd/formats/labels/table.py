@@ -41,7 +41,7 @@ def read(source: Source, layout: str | None = None) -> list[Annotation]:
             if image not in annotations:
                 annotations[image] = Annotation(source.path, image, line=line if image else None)
                 if at.image_size:
-                    size = table.numbers(cells[column] or "0" for column in at.image_size)
+                    size = table.numbers([cells[column] or "0" for column in at.image_size])
                     annotations[image].state_size(*size)
             coordinates = [cells[column] for column in at.coordinates]
             if image is None or any(coordinates):  # A name alone lists an empty scene.
