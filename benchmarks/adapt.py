@@ -44,7 +44,7 @@ ADAPT_FLAGS = dict(
 ROWS = ["none", "bn", *WITH_SOURCE, *ADAPT_FLAGS]
 # The bundled model's own recipe, briefly and gently.
 SHORT = {
-    "train_cfg.max_iters": 150,
+    "train_cfg.max_iters": 100,
     "train_dataloader.dataset.pipeline.1.size": 192,
     "optim_wrapper.optimizer.lr": 1e-4,
 }

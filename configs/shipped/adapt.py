@@ -19,6 +19,7 @@ train_dataloader = dict(dataset=frames)
 
 model = dict(
     type="LeCo",
+    target_statistics=True,  # The labelled crops are of the same frames.
     loss=dict(l1=0),  # Against soft labels, it would drive a learned threshold over the heads.
     adaptation=dict(type="LeCoLoss", weight=3, per_class=True, batch=36),
     strong_view=dict(type="StrongView", transforms=photometry),

@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--depth", type=int, default=18, help="of the ResNet")
     parser.add_argument("--backbone-weights", default="timm/resnet18.tv_in1k", metavar="FILE|none")
-    parser.add_argument("--size", type=int, default=128, help="of a crop; the paper's is 224")
+    parser.add_argument("--size", type=int, default=112, help="of a crop; the paper's is 224")
     parser.add_argument("--batch", type=int, default=24, help="from each domain")
     parser.add_argument("--steps", type=int, default=120)
     parser.add_argument("--seed", type=int, default=0)

@@ -106,6 +106,13 @@ def test_a_restart_draws_the_generator_afresh(tmp_path):
     assert moves[0] < 0.01 < moves[1]
 
 
+@pytest.mark.parametrize(("target_statistics", "passes"), [(False, 4), (True, 8)])
+def test_the_target_enters_bn_statistics_only_if_asked(tmp_path, frames, target_statistics, passes):
+    options = {"work_dir": str(tmp_path), "model.target_statistics": target_statistics}
+    run = recorded(load_config("mcc_leco", {**brief("leco", frames), **options}))
+    assert run.states[4]["locator.neck.top.1.num_batches_tracked"] == passes
+
+
 def test_the_targets_labels_are_never_opened(tmp_path, frames):
     opened, watching = set(), [True]
     sys.addaudithook(lambda event, what: watching and event == "open" and opened.add(str(what[0])))

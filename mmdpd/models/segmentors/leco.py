@@ -20,12 +20,17 @@ class LeCo(ERM):
     Args:
         adaptation: Config of a `LeCoLoss`.
         strong_view: Config of a `StrongView`. The weak view is the crop as it comes.
+        target_statistics: Let BN normalise the target by its own crops, and remember them. If
+            they are emptier than the source's, that raises many false alarms.
     """
 
-    def __init__(self, adaptation: dict, strong_view: dict, **method: Any) -> None:
+    def __init__(
+        self, adaptation: dict, strong_view: dict, target_statistics: bool = False, **method: Any
+    ) -> None:
         super().__init__(**method)
         self.adaptation = MODELS.build(adaptation)
         self.strong_view = MODELS.build(strong_view)
+        self.target_statistics = target_statistics
 
     def loss(
         self,
@@ -44,8 +49,10 @@ class LeCo(ERM):
 
         crops, weight = unlabelled["inputs"], unlabelled["data_samples"]["weight"]
         views = [crops, self.strong_view(crops)] if self.adaptation.needs_strong_view else [crops]
+        self.locator.train(self.target_statistics)
         features = self.locator.encode(torch.cat(views))
         logits = self.locator.decode(features).logits
+        self.locator.train()
         weak, *strong = (
             _pixels(*view, weight)
             for view in zip(features.chunk(len(views)), logits.chunk(len(views)), strict=True)
