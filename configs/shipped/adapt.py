@@ -14,7 +14,7 @@ train_pipeline = [
     *photometry,
     dict(type="PackTrainInputs", max_radius=8),
 ]
-frames = dict(_delete_=True, type="ModelLabelledDataset", pipeline=train_pipeline)
+frames = dict(_delete_=True, type="ModelLabelledDataset", split="train", pipeline=train_pipeline)
 train_dataloader = dict(dataset=frames)
 
 model = dict(

@@ -63,7 +63,8 @@ def test_a_video_with_labelled_source_data(mmdpd, monkeypatch):
     outcome = mmdpd("adapt", "clip.mp4", *OUT, "--source", "source", "--steps", 3)
 
     assert (outcome.code, "Adapted" in outcome.err) == (0, True)
-    assert "0.png" in opened[opened.index("0.jpg") :]  # Read again in training, beside the frames.
+    in_training = opened[min(map(opened.index, {name for name in opened if ".jpg" in name})) :]
+    assert {"0.png", "1.png"} & set(in_training)
 
 
 @pytest.mark.parametrize("rate", [0.3, 1e30])

@@ -23,7 +23,7 @@ POINTS = [[20, 10], [60, 30], [100, 50]]
 
 @pytest.fixture(autouse=True)
 def stand_in(monkeypatch):
-    def start(locator, *_):
+    def start(locator, *_, **__):
         locator.pipeline, locator.forward = Pipeline(), dot_finder
 
     monkeypatch.setattr(Locator, "__init__", start)
