@@ -63,7 +63,7 @@ def write_model(row, frames, path):
     target = config.default_hooks.target.dataloader
     target.dataset.update(frames)
     if row == "bn":  # Crops of the target alone pass through, and no weight moves.
-        config.train_dataloader, config.train_cfg.max_iters = target, 50
+        config.train_dataloader.dataset, config.train_cfg.max_iters = target.dataset, 50
         config.optim_wrapper.optimizer.lr, config.model.adaptation.baseline = 0, None
     train_further(ModelFile.read(), config).save(path)
 

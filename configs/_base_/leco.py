@@ -14,8 +14,6 @@ default_hooks = dict(
         type="TargetHook",
         dataloader=dict(
             batch_size=8,
-            sampler=dict(type="InfiniteSampler", shuffle=True),
-            collate_fn=dict(type="default_collate"),
             dataset=dict(
                 type="UnlabelledDataset",
                 folder="ShanghaiTech/part_B/train_data/images",  # Or set `data_root` to your own.

@@ -29,8 +29,6 @@ default_hooks = dict(
         type="TargetHook",
         dataloader=dict(
             batch_size=2,
-            sampler=dict(type="InfiniteSampler", shuffle=True),
-            collate_fn=dict(type="default_collate"),
             dataset=dict(
                 type="ModelLabelledDataset",
                 pipeline=[dict(type="LoadTrainImage"), crop, dict(type="PackTrainInputs")],

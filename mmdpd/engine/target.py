@@ -12,11 +12,13 @@ class TargetHook(Hook):
     """Adds a batch of the unlabelled target to each step.
 
     Args:
-        dataloader: Its config, with an `InfiniteSampler`. Its `batch_size` is the total.
+        dataloader: Its `dataset` and `batch_size`, which is the total, and any other settings.
     """
 
     def __init__(self, dataloader: dict) -> None:
-        self.dataloader = dataloader
+        endless = dict(type="InfiniteSampler", shuffle=True)
+        stacked = dict(type="default_collate")
+        self.dataloader = {"sampler": endless, "collate_fn": stacked, **dataloader}
 
     def before_train(self, runner: Runner) -> None:
         # A seed of its own, which moves on when a run is resumed.
