@@ -1,20 +1,20 @@
 """Which prediction found which head."""
 
-from functools import partial
-from itertools import chain
+from math import isqrt
 from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
-from scipy.spatial import KDTree
 
 from mmdpd.errors import InputError
 from mmdpd.heads import Heads
+from mmdpd.ranges import unroll
 
 Radius = Literal["small", "large"] | float
-# Pairs within reach of each other. The densest public images have under a million.
+# Pairs whose distance is worked out. The densest public images have under a million.
 MAX_PAIRS = 20_000_000
+_WIDEST = 1e9  # Pixels. Points further out are still matched, only more slowly.
 
 
 def has_radii(truth: Heads) -> bool:
@@ -29,20 +29,51 @@ def match(predicted: Heads, truth: Heads, radius: Radius) -> np.ndarray:
     radii = _match_radii(truth, radius)
     if not len(predicted):
         return np.full(len(truth), -1)
-    # A few published radii are negative, which nothing is within.
-    reachable = radii >= 0
-    tree = KDTree(predicted.points, balanced_tree=False)
-    near = partial(tree.query_ball_point, truth.points[reachable], radii[reachable])
-    if len(truth) * len(predicted) > MAX_PAIRS and near(return_length=True).sum() > MAX_PAIRS:
-        raise InputError(f"over {MAX_PAIRS:,} pairs lie within the radius. Use a smaller radius.")
-    neighbours, counts = near(), np.zeros(len(truth), int)
-    counts[reachable] = list(map(len, neighbours))
-    columns = np.fromiter(chain.from_iterable(neighbours), np.int32)
-    row_starts = np.r_[0, counts.cumsum()].astype(np.int32)
+    heads, predictions = _pairs_within(truth.points, radii, predicted.points)
+    row_starts = np.bincount(heads + 1, minlength=len(truth) + 1).cumsum(dtype=np.int32)
     graph = csr_array(
-        (np.ones(len(columns), bool), columns, row_starts), shape=(len(truth), len(predicted))
+        (np.ones(len(heads), bool), predictions.astype(np.int32), row_starts),
+        shape=(len(truth), len(predicted)),
     )
     return maximum_bipartite_matching(graph, perm_type="column")
+
+
+def _pairs_within(
+    centres_xy: np.ndarray, radii: np.ndarray, points_xy: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of each centre, in order, and of each point within its radius.
+
+    The points are sorted as text is read: by horizontal band, then from left to right. Those near
+    a centre are then one run in each band. SciPy's k-d tree takes about three times as long.
+    """
+    (centre_x, centre_y), (x, y) = centres_xy.T, points_xy.T
+    band_size = 4 * isqrt(len(y))
+    edges = np.sort(y)[band_size::band_size]
+    places = _place(edges.searchsorted(y), x)
+    order = places.argsort()
+    places = places[order]
+
+    top, bottom = edges.searchsorted([centre_y - radii, centre_y + radii])
+    centres, bands = _runs(top, bottom + 1)
+    left, right = (_place(bands, (centre_x + side)[centres]) for side in (-radii, radii))
+    runs, ranks = _runs(places.searchsorted(left), places.searchsorted(right, "right"))
+
+    centres, points = centres[runs], order[ranks]
+    squares = (centre_x[centres] - x[points]) ** 2 + (centre_y[centres] - y[points]) ** 2
+    # A few published radii are negative, which nothing is within.
+    within = squares <= (radii * np.abs(radii))[centres]
+    return centres[within], points[within]
+
+
+def _place(bands: np.ndarray | np.intp, x: np.ndarray) -> np.ndarray:
+    return bands * 4 * _WIDEST + np.minimum(np.maximum(x, -_WIDEST), _WIDEST)
+
+
+def _runs(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    lengths = np.maximum(stops - starts, 0)
+    if lengths.sum() > MAX_PAIRS:
+        raise InputError(f"over {MAX_PAIRS:,} pairs lie in or near reach. Use a smaller radius.")
+    return unroll(lengths, starts)
 
 
 def _match_radii(truth: Heads, radius: Radius) -> np.ndarray:

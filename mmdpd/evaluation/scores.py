@@ -1,6 +1,5 @@
 """Localisation and count scores over a set of images."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -11,22 +10,21 @@ from mmdpd.evaluation.matching import Radius, match
 from mmdpd.heads import Heads
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tally:
     """What one image adds to the scores."""
 
     predicted: int
     true: int
     found: int
-    true_by_level: Counter[int]
-    found_by_level: Counter[int]
+    true_levels: np.ndarray
+    found_levels: np.ndarray
 
     @classmethod
     def of(cls, predicted: Heads, truth: Heads, radius: Radius) -> Self:
         found = match(predicted, truth, radius) >= 0
-        return cls(
-            len(predicted), len(truth), int(found.sum()), _levels(truth), _levels(truth[found])
-        )
+        levels = np.full(len(truth), np.nan) if truth.levels is None else truth.levels
+        return cls(len(predicted), len(truth), int(found.sum()), levels, levels[found])
 
 
 def summarize(tallies: Sequence[Tally]) -> dict[str, float]:
@@ -36,8 +34,6 @@ def summarize(tallies: Sequence[Tally]) -> dict[str, float]:
     found = sum(tally.found for tally in tallies)
     errors = np.abs(predicted - true)
     relative_errors = errors[true > 0] / true[true > 0]
-    true_by_level = sum((tally.true_by_level for tally in tallies), Counter())
-    found_by_level = sum((tally.found_by_level for tally in tallies), Counter())
     return {
         "f1": 100 * _ratio(2 * found, predicted.sum() + true.sum()),
         "precision": 100 * _ratio(found, predicted.sum()),
@@ -49,17 +45,21 @@ def summarize(tallies: Sequence[Tally]) -> dict[str, float]:
         "rmse": _ratio((errors**2).sum(), len(errors)) ** 0.5,
         "nae": _ratio(relative_errors.sum(), len(relative_errors)),
         "images": len(tallies),
-        **{
-            f"recall_level_{level}": 100 * found_by_level[level] / count
-            for level, count in sorted(true_by_level.items())
-        },
+        **_recall_by_level(tallies),
     }
 
 
-def _levels(heads: Heads) -> Counter[int]:
-    if heads.levels is None:
-        return Counter()
-    return Counter(heads.levels[~np.isnan(heads.levels)].astype(int).tolist())
+def _recall_by_level(tallies: Sequence[Tally]) -> dict[str, float]:
+    true = _count(np.concatenate([[], *(tally.true_levels for tally in tallies)]))
+    found = _count(np.concatenate([[], *(tally.found_levels for tally in tallies)]))
+    return {
+        f"recall_level_{level}": 100 * found.get(level, 0) / count for level, count in true.items()
+    }
+
+
+def _count(levels: np.ndarray) -> dict[int, int]:
+    kinds, counts = np.unique(levels[~np.isnan(levels)].astype(int), return_counts=True)
+    return dict(zip(kinds.tolist(), counts.tolist(), strict=True))
 
 
 def _ratio(part: float, whole: float) -> float:

@@ -60,12 +60,8 @@ def format_line(image_id: str, heads: Heads) -> str:
 def _read_lines(path: Path) -> dict[str, _Line]:
     table = Table(path, decode(path, read_bytes(Path(path))))
     lines: dict[str, _Line] = {}
-    for number, (name, *cells) in table.data_rows():
-        try:
-            values = np.array(table.numbers(cells))
-        except ValueError as error:
-            raise FileError(path, number, str(error)) from error
-        if not name or not cells or values[0] < 0 or values[0] % 1:
+    for number, name, values in table.named_rows():
+        if not name or not len(values) or values[0] < 0 or values[0] % 1:
             raise FileError(path, number, "a line starts with an id and a whole count. Correct it.")
         if (image := canonical_id(name)) in lines:
             message = f"image {name} is on line {lines[image].number} too. Keep one of the two."

@@ -4,13 +4,16 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import dropwhile, islice
 from pathlib import Path
 
+import numpy as np
+
 from mmdpd.formats.text import FileError, finite
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LINE = re.compile(r".*\n|.+")
 _NUMBER = re.compile(r"[-+]?(?:\d++(?:[.,]\d*+)?|[.,]\d++)(?:[eE][-+]?\d++)?")
 _SPACED_NUMBERS = re.compile(rf"\S++(?<![,;|])(?:\s++{_NUMBER.pattern})++")
 # With three digits before the mark, thousands would be too many pixels for any image.
@@ -23,7 +26,7 @@ class Table:
 
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
-        self._text = text
+        self._text = re.sub(r"\r(?!\n)", "\n", text)
         sample = list(islice(filter(None, map(str.strip, self._lines())), 20))
         self._delimiter = _choose_delimiter(sample)
         self.is_spaced = self._delimiter == " "
@@ -50,21 +53,49 @@ class Table:
         rows = dropwhile(lambda row: self.is_prose(row[1]), self.rows())
         return (row for row in rows if not is_comment(row[1]))
 
+    def named_rows(self) -> Iterator[tuple[int, str, np.ndarray]]:
+        """Each data row's line number, its first cell, and the numbers in its other cells."""
+        is_plain = self.is_spaced and "," not in self._text and '"' not in self._text
+        read = self._spaced_numbers if is_plain else self.numbers
+        for line, (name, *rest) in self._split_once() if is_plain else self.data_rows():
+            try:
+                yield line, name, np.asarray(read(rest), float)
+            except ValueError as error:
+                raise FileError(self.path, line, str(error)) from error
+
     def first_data_row(self) -> list[str]:
         return next((cells for _, cells in self.data_rows()), [])
 
     def is_prose(self, cells: list[str]) -> bool:
         """Whether a row is a title, a header or a comment, and not data with a slip in it."""
-        numbers = [is_number(cell) for cell in cells]
         # Split at spaces, a title such as "Camera counts 2024" has numbers of its own.
-        is_title = self.is_spaced and not any(numbers[:2]) and not all(numbers[-2:])
-        return is_title or not any(numbers) or is_comment(cells)
+        is_title = self.is_spaced and not (
+            any(map(is_number, cells[:2])) or all(map(is_number, cells[-2:]))
+        )
+        return is_title or not any(map(is_number, cells)) or is_comment(cells)
 
     def numbers(self, cells: Sequence[str]) -> list[float]:
         """The cells' values, with either decimal mark. A bad cell raises ValueError."""
         if all(cells) and "".join(cells).isdecimal() and max(map(len, cells)) < 16:
             return list(map(float, cells))
         return [self._number(cell) for cell in cells]
+
+    def _split_once(self) -> Iterator[tuple[int, list[str]]]:
+        """The data rows, with all but the first cell left in one string."""
+        for first, _ in islice(self.data_rows(), 1):
+            for line, text in enumerate(islice(self._lines(), first - 1, None), first):
+                if (cells := text.split(maxsplit=1)) and not is_comment(cells):
+                    yield line, cells
+
+    def _spaced_numbers(self, cells: Sequence[str]) -> np.ndarray | list[float]:
+        """NumPy reads a string ten times as fast as `numbers`, which can say what is wrong."""
+        if not cells:
+            return []
+        with suppress(ValueError):
+            values = np.loadtxt(cells, float if "." in cells[0] else int, comments=None, ndmin=1)
+            if np.isfinite(values).all():
+                return values
+        return self.numbers(cells[0].split())
 
     def _number(self, cell: str) -> float:
         if cell.isdecimal() and len(cell) < 16:

@@ -5,6 +5,8 @@ from functools import cache
 import numpy as np
 import pytest
 from runs import shell
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from mmdpd import Heads, InputError
 from mmdpd.evaluation import matching
@@ -37,6 +39,22 @@ def test_matching_is_valid_and_as_large_as_brute_force(seed):
     heads = np.flatnonzero(matched >= 0)
     assert allowed[heads, matched[heads]].all()
     assert len(set(matched[heads])) == len(heads) == most_matches(allowed)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_matching_of_crowds_with_outliers_is_as_large_as_the_dense_matrixs(seed):
+    rng = np.random.default_rng(seed)
+    predicted, true = (rng.normal(0, 60, (rng.integers(50, 600), 2)) for _ in range(2))
+    if seed % 2:  # Ties, and distances of exactly the radius.
+        predicted, true = predicted.round(-1), true.round(-1)
+    predicted[:3] = true[:3] = [(1e12, 0), (-3e9, -5e15), (0, 1e12)]
+    radii = rng.choice([-3, 0, 5, 10, 20, 300], len(true), p=[0.1, 0.1, 0.4, 0.3, 0.09, 0.01])
+    allowed = cdist(true, predicted) <= radii[:, None]
+
+    matched = match(Heads(predicted), Heads(true, radii=np.c_[radii, radii]), "large")
+
+    assert allowed[matched >= 0, matched[matched >= 0]].all()
+    assert np.sum(matched >= 0) == allowed[linear_sum_assignment(allowed, maximize=True)].sum()
 
 
 def test_scores_follow_a_worked_example():

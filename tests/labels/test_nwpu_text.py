@@ -14,6 +14,8 @@ def points(images):
     "text",
     [
         "0301 2 1.5 2 3 4\n0302 0\n",
+        "Predictions of May\r\r301 2 1.5 2 3e0 +4 \r# no heads\r302 0\r",
+        "301 2 1,5 2 3 4\r\n302 0\r\n",
         "301\t2\t1.5 2 3 4\n302\t0",
         "\ufeffid;N;x;y\r\n301;2;1,5;2;3;4\r\n;;;;;\r\n302;0;;;;\r\n",
         "Predictions of 3 May\n\n301,2.0,1.5,2,3,4\n302,0,,,,",
@@ -38,6 +40,9 @@ def test_ground_truth_has_radii_and_levels(folder):
         ("1 2 1 2 4 8 1 3 4 4 8 1\n2 2 1 2 4 8 1\n3 0", "line 2: N is 2"),
         ("01 0\n1 0", "line 2: image 1 is on line 1 too"),
         ("1 1 inf 2", "line 1: 'inf' is not a finite number"),
+        ("1 0\n\n2 1 1.5 nan", "line 3: 'nan' is not a finite number"),
+        ("1 0\n2 1 1 2 # two", "line 2: '#' is not a finite number"),
+        ("1 0\n2", "line 2: a line starts with an id and a whole count"),
         ("1 0.5 1", "line 1: a line starts with an id and a whole count"),
         ("", "no images in it"),
     ],
