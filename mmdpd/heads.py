@@ -88,6 +88,11 @@ class Heads:
         """The heads whose score is at least this."""
         return self if self.scores is None else self[self.scores >= least]
 
+    def within(self, start_xy: Any, stop_xy: Any) -> np.ndarray:
+        """(N,) whether each centre is in a box, from its start up to but not at its stop."""
+        along = (self.points >= start_xy) & (self.points < stop_xy)
+        return along[:, 0] & along[:, 1]
+
     def transformed(self, affine: ArrayLike) -> Self:
         """The same heads after a 2×3 affine map of the image."""
         matrix = np.asarray(affine, np.float64)

@@ -1,9 +1,12 @@
 """Instance masks drawn from points: a blob a head, and no two blobs touching."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from mmdpd.heads import Heads
+from mmdpd.ranges import unroll
 
 # Discs this far apart have no pixels that touch, even corner to corner (√2 px).
 _GAP = 1.5
@@ -13,34 +16,46 @@ _MAX_RADIUS = 8
 
 def draw_mask(heads: Heads, size_wh: tuple[int, int], pixel: float = 1) -> np.ndarray:
     """The boolean (H, W) map of all blobs. One of the network's pixels spans `pixel` of these."""
-    return draw_instances(heads, size_wh, _MAX_RADIUS * pixel) >= 0
+    mask = np.zeros(size_wh[::-1], bool)
+    mask.flat[blob_pixels(heads, size_wh, _MAX_RADIUS * pixel)[0]] = True
+    return mask
 
 
-def draw_instances(
-    heads: Heads, size_wh: tuple[int, int], max_radius: float = _MAX_RADIUS
-) -> np.ndarray:
-    """An (H, W) map of the index of the head whose blob covers each pixel, or -1.
+def blob_pixels(
+    heads: Heads, size_wh: tuple[int, int], max_radius: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel that a blob covers, as an index into the flattened map, and its head's index.
 
     A blob is a disc in proportion to its head's extent, shrunk to keep clear of the nearest head's.
     Of heads on the same or on neighbouring pixels, only one is drawn.
     """
-    instances = np.full(size_wh[::-1], -1, np.int32)
     if not len(heads):
-        return instances
-    centres, drawn = np.unique(np.rint(heads.points).astype(int), axis=0, return_index=True)
-    crowded = KDTree(centres).query_pairs(_GAP, output_type="ndarray")[:, 1]
-    centres, drawn = np.delete(centres, crowded, axis=0), np.delete(drawn, crowded)
-    clearance = (KDTree(centres).query(centres, 2)[0][:, 1] - _GAP) / 2
+        return np.empty(0, int), np.empty(0, int)
+    centres = np.rint(heads.points)
+    # Complex numbers sort faster than rows.
+    drawn = np.unique(centres @ (1, 1j), return_index=True)[1]
+    tree = KDTree(centres[drawn])
+    if len(crowded := tree.query_pairs(_GAP, output_type="ndarray")):
+        drawn = np.delete(drawn, crowded[:, 1])
+        tree = KDTree(centres[drawn])
+    clearance = (tree.query(tree.data, 2)[0][:, 1] - _GAP) / 2
     wanted = (_RADIUS_PER_EXTENT * head_extents(heads)[drawn]).clip(1, max_radius)
     radii = np.minimum(wanted, clearance)
 
-    reach = int(radii.max())
-    offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
-    blob, offset = np.nonzero(np.hypot(*offsets.T) <= radii[:, None])
-    pixels_xy = centres[blob] + offsets[offset]
-    inside = ((pixels_xy >= 0) & (pixels_xy < size_wh)).all(1)
-    instances[pixels_xy[inside, 1], pixels_xy[inside, 0]] = drawn[blob[inside]]
-    return instances
+    distances, *offsets_xy = _nearest_first(int(radii.max()))
+    blob, offset = unroll(distances.searchsorted(radii, "right"))
+    x, y = (c[blob] + o[offset] for c, o in zip(tree.data.T.astype(int), offsets_xy, strict=True))
+    width, height = size_wh
+    inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+    return (y * width + x)[inside], drawn[blob[inside]]
+
+
+@lru_cache(16)
+def _nearest_first(reach: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distance, x and y of each pixel in a square around the origin."""
+    x, y = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
+    order = np.hypot(x, y).argsort()
+    return np.hypot(x, y)[order], x[order], y[order]
 
 
 def head_extents(heads: Heads) -> np.ndarray:

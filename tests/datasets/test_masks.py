@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from mmdpd import Heads
-from mmdpd.datasets.masks import draw_instances, draw_mask, head_extents
+from mmdpd.datasets.masks import blob_pixels, draw_mask, head_extents
 
 
 def count_blobs(mask):
@@ -20,9 +20,10 @@ def test_blobs_never_touch(seed):
         Heads.from_sizes(points, rng.uniform(0, 90, points.shape)) if seed % 2 else Heads(points)
     )
 
-    instances = draw_instances(heads, (64, 48), max_radius=25)
+    pixels, owners = blob_pixels(heads, (64, 48), max_radius=25)
 
-    assert count_blobs(instances >= 0) == len(np.unique(instances[instances >= 0]))
+    cover = np.bincount(pixels, minlength=48 * 64).reshape(48, 64)
+    assert cover.max() <= 1 and count_blobs(cover) == len(set(owners))
 
 
 @pytest.mark.parametrize("offset", [(2, 0), (0, 2), (2, 2)])

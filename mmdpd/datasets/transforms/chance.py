@@ -1,6 +1,7 @@
 """Random draws from NumPy's global generator, which mmengine seeds for each rank and worker."""
 
-import numpy as np
+import math
+
 from numpy import random
 
 
@@ -9,4 +10,4 @@ def chance(probability: float) -> bool:
 
 
 def log_uniform(low: float, high: float) -> float:
-    return float(np.exp(random.uniform(np.log(low), np.log(high))))
+    return low * math.exp(random.random() * math.log(high / low))

@@ -31,8 +31,7 @@ class PasteClutter:
         draw = (_shapes, _lattice, _lattice, _grain)[random.randint(4)]
         image[top:bottom, left:right] = _roughen(draw(side))[top:bottom, left:right]
         valid[top:bottom, left:right] = 1
-        covered = ((heads.points >= start) & (heads.points < stop)).all(1)
-        return sample | dict(img=image, valid=valid, heads=heads[~covered])
+        return sample | dict(img=image, valid=valid, heads=heads[~heads.within(start, stop)])
 
 
 def _shapes(side: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 from numpy import random
+from scipy.spatial.distance import cdist
 
 from mmdpd.datasets.transforms.chance import chance, log_uniform
 from mmdpd.errors import InputError
@@ -49,7 +50,7 @@ class _Crop:
 
         image, valid = _warp(sample["img"], affine, self.size, scale)
         heads = sample["heads"].transformed(affine)
-        near = ((heads.points > -_REACH) & (heads.points < self.size + _REACH)).all(1)
+        near = heads.within(-_REACH, self.size + _REACH)
         return sample | dict(img=image, valid=valid, heads=heads[near])
 
 
@@ -89,7 +90,7 @@ class HeadSizedCrop(_Crop):
         if len(heads):
             if chance(self.on_head):
                 centre_xy = heads.points[random.randint(len(heads))]
-            nearest = np.square(heads.points - centre_xy).sum(1).argmin()
+            nearest = cdist([centre_xy], heads.points).argmin()
             scale = log_uniform(*self.extents) / heads.extents[nearest]
         # Neither mostly padding nor mere blur.
         scale = min(max(scale, 0.8 * self.size / min(size_wh)), random.uniform(2.5, 4))
@@ -109,5 +110,7 @@ def _warp(
     if scale < 0.75:  # Or fine detail would alias.
         window = cv2.GaussianBlur(window, (0, 0), 0.35 / scale)
     crop = cv2.warpAffine(window, affine, (size, size), borderValue=PADDING_RGB)
+    if sources.min() >= 1 and (sources + 2 <= image.shape[1::-1]).all():
+        return crop, np.ones((size, size), np.uint8)
     everywhere = np.ones(window.shape[:2], np.uint8)
     return crop, cv2.warpAffine(everywhere, affine, (size, size), flags=cv2.INTER_NEAREST)

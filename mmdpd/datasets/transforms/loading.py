@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from mmengine.structures import BaseDataElement
 
-from mmdpd.datasets.masks import draw_instances, head_extents
+from mmdpd.datasets.masks import blob_pixels, head_extents
 from mmdpd.errors import InputError
 from mmdpd.formats.images import read_image
 from mmdpd.heads import Heads
@@ -52,20 +52,15 @@ class PackTrainInputs:
         self.max_radius = max_radius
 
     def __call__(self, sample: dict) -> dict:
-        image, heads = sample["img"], sample["heads"]
-        instances = draw_instances(heads, image.shape[1::-1], self.max_radius)
-        # The background's index, -1, picks the 0 at the end.
-        log_extents = np.r_[np.log(heads.extents), 0].astype(np.float32)
-        heights = np.r_[np.ones(len(heads)) if heads.scores is None else heads.scores, 0]
-        targets = dict(
-            mask=heights.astype(np.float32)[instances] * sample["valid"],
-            weight=sample["valid"],
-            log_extent=log_extents[instances],
-        )
-        return dict(
-            inputs=torch.from_numpy(image),
-            data_samples={name: torch.from_numpy(t)[None].float() for name, t in targets.items()},
-        )
+        image, heads, valid = sample["img"], sample["heads"], sample["valid"]
+        pixels, owners = blob_pixels(heads, image.shape[1::-1], self.max_radius)
+        mask, weight, log_extent = maps = np.zeros((3, 1, *valid.shape), np.float32)
+        weight[:] = valid
+        mask.ravel()[pixels] = 1 if heads.scores is None else heads.scores[owners]
+        mask *= weight
+        log_extent.ravel()[pixels] = np.log(heads.extents)[owners]
+        targets = zip(("mask", "weight", "log_extent"), torch.from_numpy(maps), strict=True)
+        return dict(inputs=torch.from_numpy(image), data_samples=dict(targets))
 
 
 class PackTestInputs:

@@ -9,13 +9,15 @@ from numpy import random
 from mmdpd.datasets.transforms.chance import chance, log_uniform
 from mmdpd.registry import TRANSFORMS
 
+_TONES = np.linspace(0, 1, 256)[:, None, None]
+
 
 @TRANSFORMS.register_module()
 class ColourJitter:
     """Gamma, contrast, brightness, white balance and saturation; now and then grey."""
 
     def __call__(self, sample: dict) -> dict:
-        tones = np.linspace(0, 1, 256)[:, None, None] ** log_uniform(0.65, 1.5)
+        tones = _TONES ** log_uniform(0.65, 1.5)
         tones = (tones - 0.5) * log_uniform(0.6, 1.35) + 0.5 + random.uniform(-0.12, 0.12)
         tones = tones * random.lognormal(0, 0.06, 3)
         image = cv2.LUT(sample["img"], (255 * tones.clip(0, 1)).astype(np.uint8))
