@@ -16,13 +16,8 @@ _FAINTEST_PEAK = 0.05
 
 def components(maps: TileMaps) -> Heads:
     """IIM's decoder: centroids of the 4-connected blobs over the threshold, of 3 pixels or more."""
-    binary = maps.confidence >= maps.threshold
-    count, labels, stats, centroids = cv2.connectedComponentsWithStats(
-        binary.view(np.uint8), connectivity=4
-    )
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    scores = np.bincount(labels[binary], maps.confidence[binary], count)[1:] / areas
-    return Heads(centroids[1:], scores=scores)[areas >= _MIN_AREA]
+    blobs, areas = _blobs(maps.confidence >= maps.threshold, maps.confidence, connectivity=4)
+    return blobs[areas >= _MIN_AREA]
 
 
 def peaks(maps: TileMaps) -> Heads:
@@ -30,7 +25,7 @@ def peaks(maps: TileMaps) -> Heads:
     smooth = cv2.GaussianBlur(maps.confidence, (9, 9), _SMOOTHING)
     is_peak = (smooth >= cv2.dilate(smooth, np.ones((5, 5), np.uint8))) & (smooth > _FAINTEST_PEAK)
     # A saturated blob is flat on top: that is one peak.
-    centroids = cv2.connectedComponentsWithStats(is_peak.view(np.uint8))[3][1:]
+    centroids = _blobs(is_peak, smooth, connectivity=8)[0].points
     x, y = np.rint(centroids).astype(int).T
     if maps.extent is None:
         return Heads(centroids, scores=smooth[y, x])
@@ -43,6 +38,17 @@ def split(maps: TileMaps) -> Heads:
     heads = peaks(maps)
     x, y = np.rint(heads.points).astype(int).T
     return heads[maps.confidence[y, x] >= maps.threshold[y, x]]
+
+
+def _blobs(binary: np.ndarray, values: np.ndarray, connectivity: int) -> tuple[Heads, np.ndarray]:
+    """Each blob's centroid, scored by its mean value, and its area."""
+    # OpenCV's own statistics visit every pixel, and take ten times as long.
+    _, labels = cv2.connectedComponents(binary.view(np.uint8), connectivity=connectivity)
+    y, x = np.divmod(np.flatnonzero(binary), binary.shape[1])
+    blob = labels[y, x] - 1
+    areas = np.bincount(blob)
+    *centroids, means = (np.bincount(blob, each) / areas for each in (x, y, values[y, x]))
+    return Heads(np.column_stack(centroids), scores=means), areas
 
 
 DECODERS: dict[str, Callable[[TileMaps], Heads]] = {

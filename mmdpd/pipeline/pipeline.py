@@ -72,7 +72,7 @@ class Pipeline:
         """The fixed scale, or the one that suits the image's median head."""
         if self.scale != "auto":
             return self.scale
-        return Pyramid(**self.pyramid).best_scale(self.sized_heads(image, forward))
+        return Pyramid(**self.pyramid).best_scale(self.sized_heads(image, forward), image)
 
     def maps(self, image: np.ndarray, forward: Forward, scale: float | None = None) -> TileMaps:
         """Confidence and threshold, to look at: by default at the `best_scale`."""
@@ -98,5 +98,5 @@ class Pipeline:
             heads = Pyramid(**self.pyramid).locate(image, forward, self.tile)
         else:
             grid = TileGrid(image, self.scale, self.tile)
-            heads = grid.locate(forward, DECODERS[self.decoder], grid.cells())
+            heads = grid.locate(forward, DECODERS[self.decoder], grid.cores())
         return heads.scoring(self.min_score)

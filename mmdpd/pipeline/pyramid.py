@@ -21,7 +21,7 @@ class Pyramid:
     Attributes:
         best_extent: The extent, in the network's pixels, at which it sees a head best.
         spread: How fast trust in a scale falls away from that: a deviation, in log extent.
-        hint_score: A tile is looked at enlarged only if a small head in it scores this much.
+        hint_score: The image is looked at enlarged only around small heads that score this much.
         small_image: Up to this many pixels, an image is cheap enough for the half octaves too.
         small_extent: In a crowd, heads under this, in the image's pixels, get their scores raised.
         largest_level: An image is not enlarged beyond this many pixels.
@@ -37,30 +37,31 @@ class Pyramid:
     def locate(self, image: np.ndarray, forward: Forward, tile: int) -> Heads:
         """Every candidate head, however weak, with its score and estimated size."""
         grids = [TileGrid(image, scale, tile) for scale in self._scales(*image.shape[:2])]
-        levels = {g.scale: g.locate(forward, peaks, g.cells()) for g in grids if g.scale <= 1}
+        levels = {g.scale: g.locate(forward, peaks, g.cores()) for g in grids if g.scale <= 1}
         # Enlarging costs several times as much as all the rest.
         native = levels[1]
         hints = native[(_scores(native) >= self.hint_score) & (native.extents < self.best_extent)]
-        cells = [set(g.cells_of(hints.points) if g.scale > 1 else g.cells()) for g in grids]
-        for grid, wanted in zip(grids, cells, strict=True):
+        cores = [g.cores_around(hints) if g.scale > 1 else g.cores() for g in grids]
+        for grid, wanted in zip(grids, cores, strict=True):
             if grid.scale > 1:
-                levels[grid.scale] = grid.locate(forward, peaks, sorted(wanted))
+                levels[grid.scale] = grid.locate(forward, peaks, wanted)
 
         sightings = _group([levels[grid.scale] for grid in grids])
-        points = _mean(sightings)[:, :2]
-        looked = [
-            [cell in wanted for cell in grid.cells_of(points)]
-            for grid, wanted in zip(grids, cells, strict=True)
-        ]
+        places = Heads(_mean(sightings)[:, :2].clip(0))
+        looked = np.zeros(sightings.shape[:2], bool)
+        for level, wanted in enumerate(cores):
+            for core in wanted:
+                looked[:, level] |= places.within(*core)
         scales = np.array([grid.scale for grid in grids])
-        heads = _drop_echoes(self._fuse(sightings, scales, np.array(looked, bool).T))
+        heads = _drop_echoes(self._fuse(sightings, scales, looked))
         return rescore_in_crowd(heads, self.small_extent)
 
-    def best_scale(self, heads: Heads) -> float:
-        """The octave that suits the median head."""
+    def best_scale(self, heads: Heads, image: np.ndarray) -> float:
+        """The octave that suits the median head, if the image may be enlarged that much."""
         if not len(heads):
             return 1
-        return min(2, 2.0 ** round(np.log2(self.best_extent / np.median(heads.extents))))
+        finest = 2 if 2 in self._scales(*image.shape[:2]) else 1
+        return min(finest, 2.0 ** round(np.log2(self.best_extent / np.median(heads.extents))))
 
     def _scales(self, height: int, width: int) -> list[float]:
         """From the finest down to where the image holds only a few heads of the best extent."""

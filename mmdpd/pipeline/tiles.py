@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import cv2
@@ -15,16 +15,19 @@ from mmdpd.pipeline.pairing import pair_up
 # Both in the network's pixels.
 _CONTEXT = 96  # What a tile sees beyond its core.
 _SEAM = 6  # How far two tiles may disagree on where a head is.
+# Both in the image's pixels.
+_MARGIN = 32  # Around the heads that a core is cut down to.
+_CUT_STEP = 64  # Coarse, as every new size of tile costs the compiling of its kernels.
 
-Cell = tuple[int, int]  # Column and row.
+Box = np.ndarray  # (2, 2): the start, and the stop just past the last pixel, as x and y.
 
 
 class Tile(NamedTuple):
     """The maps of a window of the image. Corners are x and y in the image's pixels."""
 
     maps: TileMaps
-    window: np.ndarray  # (2, 2): the start, and the stop just past the last pixel.
-    core: np.ndarray  # The part of the window that this tile answers for.
+    window: Box
+    core: Box  # The part of the window that this tile answers for.
     size_wh: np.ndarray  # Of the maps, less their padding.
 
     @property
@@ -48,21 +51,22 @@ class TileGrid:
             core = step * math.ceil(length / math.ceil(length * scale / side) / step)
             self.edges.append(np.r_[0:length:core, length])
 
-    def cells(self) -> list[Cell]:
-        return list(product(range(len(self.edges[0]) - 1), range(len(self.edges[1]) - 1)))
+    def cores(self) -> list[Box]:
+        columns, rows = (pairwise(edges) for edges in self.edges)
+        return [np.column_stack(spans) for spans in product(columns, rows)]
 
-    def cells_of(self, points_xy: np.ndarray) -> list[Cell]:
-        columns, rows = (
-            np.searchsorted(edges[1:-1], along, side="right").tolist()
-            for edges, along in zip(self.edges, points_xy.T, strict=True)
-        )
-        return list(zip(columns, rows, strict=True))
+    def cores_around(self, heads: Heads) -> list[Box]:
+        """The cores that hold any of these heads, each cut down to the part that does."""
+        cores = []
+        for core in self.cores():
+            if len(points := heads.points[heads.within(*core)]):
+                box = _grown(np.array([points.min(0), points.max(0)]), _MARGIN) - core[0]
+                steps = np.array([np.floor(box[0] / _CUT_STEP), np.ceil(box[1] / _CUT_STEP)])
+                cores.append((core[0] + _CUT_STEP * steps.astype(int)).clip(*core))
+        return cores
 
-    def tiles(self, forward: Forward, cells: Iterable[Cell]) -> Iterator[Tile]:
-        for column, row in cells:
-            core = np.column_stack(
-                [self.edges[0][column : column + 2], self.edges[1][row : row + 2]]
-            )
+    def tiles(self, forward: Forward, cores: Iterable[Box]) -> Iterator[Tile]:
+        for core in cores:
             window = _grown(core, self.context).clip(0, self.size_wh)
             (left, top), (right, bottom) = window
             size_wh = np.rint((window[1] - window[0]) * self.scale).astype(int).clip(1)
@@ -77,16 +81,16 @@ class TileGrid:
             yield Tile(forward(pixels), window, core, size_wh)
 
     def locate(
-        self, forward: Forward, decode: Callable[[TileMaps], Heads], cells: Iterable[Cell]
+        self, forward: Forward, decode: Callable[[TileMaps], Heads], cores: Iterable[Box]
     ) -> Heads:
-        """The heads of these cells. One on a seam is taken from the first tile that sees it."""
+        """The heads of these cores. One on a seam is taken from the first tile that sees it."""
         slack = _SEAM / self.scale
         found, on_seams = [], np.empty((0, 2))
-        for tile in self.tiles(forward, cells):
+        for tile in self.tiles(forward, cores):
             heads = decode(tile.maps)
-            heads = heads[(heads.points < tile.size_wh).all(1)].transformed(tile.to_image)
-            heads = heads[_within(heads.points, _grown(tile.core, slack))]
-            near_seam = ~_within(heads.points, _grown(tile.core, -2 * slack))
+            heads = heads[heads.within(0, tile.size_wh)].transformed(tile.to_image)
+            heads = heads[heads.within(*_grown(tile.core, slack))]
+            near_seam = ~heads.within(*_grown(tile.core, -2 * slack))
             is_new = np.ones(len(heads), bool)
             is_new[near_seam] = pair_up(heads.points[near_seam], on_seams, slack) < 0
             found.append(heads[is_new])
@@ -97,7 +101,7 @@ class TileGrid:
         """The whole image's confidence and threshold, resized to `size_wh`."""
         whole = TileMaps(*np.zeros((2, *size_wh[::-1]), np.float32))
         zoom = size_wh / self.size_wh
-        for tile in self.tiles(forward, self.cells()):
+        for tile in self.tiles(forward, self.cores()):
             core = np.rint(tile.core * zoom).astype(int)
             (left, top), (right, bottom) = core
             to_core = tile.to_image * zoom[:, None]
@@ -113,9 +117,5 @@ class TileGrid:
         return whole
 
 
-def _grown(box: np.ndarray, by: float) -> np.ndarray:
+def _grown(box: Box, by: float) -> Box:
     return box + np.array([[-by], [by]])
-
-
-def _within(points_xy: np.ndarray, box: np.ndarray) -> np.ndarray:
-    return ((points_xy >= box[0]) & (points_xy < box[1])).all(1)

@@ -10,6 +10,7 @@ from mmdpd.pipeline.decoders import components, peaks, split
 from mmdpd.pipeline.maps import TileMaps
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.pipeline.region import inside
+from mmdpd.pipeline.tiles import TileGrid
 
 
 def maps_of(confidence):
@@ -25,6 +26,15 @@ def test_components_are_4_connected_and_of_3_pixels_or_more():
     heads = components(maps_of([[0.5, 0.7, 0.9, 0, 0], [0, 0, 0, 1, 1], [0.4, 0.4, 0.4, 0, 0]]))
     assert heads.points.tolist() == [[1, 0]]
     assert heads.scores == pytest.approx([0.7])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_components_have_opencvs_centroids(seed):
+    confidence = np.random.default_rng(seed).random((40, 60))
+    binary = np.uint8(confidence >= 0.5)
+    _, _, stats, centroids = cv2.connectedComponentsWithStats(binary, connectivity=4)
+    expected = centroids[1:][stats[1:, cv2.CC_STAT_AREA] >= 3]
+    assert components(maps_of(confidence)).points == pytest.approx(expected)
 
 
 def test_peaks_part_what_components_merge_and_a_plateau_is_one_peak():
@@ -77,7 +87,7 @@ AUTO = Pipeline("auto", "peaks", min_score=0.25)
 
 
 def test_the_automatic_scale_finds_heads_of_every_size_once():
-    radii = [2, 3, 5, 10, 20, 40, 80]
+    radii = [3, 5, 10, 20, 40, 80]
     points = [(100 + 200 * n, 200) for n in range(len(radii))]
     assert_same_heads(AUTO.locate(dots(points, (1500, 400), radii), sized_finder), points, within=8)
 
@@ -89,7 +99,33 @@ def test_the_automatic_scale_enlarges_only_where_small_heads_are():
         return sum(areas) / image[..., 0].size
 
     large, small = (pixels_looked_at(dots([(99, 99)], (2048, 1024), r)) for r in (20, 4))
-    assert large < small < 2.2
+    assert large < small < large + 0.2
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_cut_down_cores_hold_every_head_once_with_a_margin(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(40, 1500, 2)
+    heads = Heads(rng.uniform(0, size - 1, (rng.integers(1, 12), 2)))
+    grid = TileGrid(dots([], size), rng.choice([2**0.5, 2, 2**1.5]), 512)
+    cores = grid.cores_around(heads)
+    assert (np.sum([heads.within(*core) for core in cores], 0) == 1).all()
+    for core in cores:
+        points = heads.points[heads.within(*core)]
+        whole = next(box for box in grid.cores() if Heads(points).within(*box).all())
+        least = np.array([points.min(0) - 32, points.max(0) + 32]).clip(*whole)
+        assert (core[0] <= least[0]).all() and (least[1] <= core[1]).all()
+        assert np.abs(core - least).max() < 64
+
+
+def test_a_head_too_small_to_see_is_found_beside_a_hint():
+    points = [(700, 400), (724, 400)]
+    assert_same_heads(AUTO.locate(dots(points, (1500, 900), [4, 2]), sized_finder), points, 1)
+
+
+def test_the_fast_pipeline_does_not_enlarge_a_large_image_for_its_maps():
+    image = dots([(99, 99)], (1024, 768), 4)
+    assert [p.best_scale(image, sized_finder) for p in (AUTO, AUTO.faster())] == [2, 1]
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 3000), (3000, 2), (33, 31)])
