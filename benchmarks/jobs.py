@@ -149,8 +149,8 @@ def plain_step():
     return dict(seconds=timed(lambda: trainer.step(first, mask, second))[0], gflop=work)
 
 
-def step(name, batch, steps):
-    """The Runner's time for a step, loading included, once its images are cached."""
+def step(name, batch, warm_up, steps):
+    """The Runner's time for a step, loading included, once `warm_up` steps cached its images."""
     from mmengine.hooks import Hook
 
     from mmdpd.config import load_config
@@ -168,14 +168,18 @@ def step(name, batch, steps):
     config, starts, ends = load_config(name), [], []
     config.update(val_cfg=None, val_dataloader=None, val_evaluator=None, log_level="ERROR")
     config.model.locator.backbone_weights, config.default_hooks.checkpoint = None, None
-    config.train_dataloader.batch_size, config.train_cfg.max_iters = int(batch), int(steps) + 1
-    config.train_dataloader.dataset.indices = int(batch)
+    config.train_dataloader.batch_size, config.train_cfg.max_iters = (
+        int(batch),
+        int(warm_up) + int(steps),
+    )
+    config.train_dataloader.dataset.indices = int(batch) * int(warm_up)
     config.default_hooks.get("momentum", {}).update(start=0)
     with TemporaryDirectory() as config.work_dir, running(config) as runner:
         runner.register_hook(Clock(), "LOWEST")
         runner.train()
+    starts, ends = starts[int(warm_up) - 1 :], ends[int(warm_up) - 1 :]
     loading = np.sum(np.subtract(starts[1:], ends[:-1])) / (ends[-1] - ends[0])
-    return dict(seconds=np.diff(ends).mean(), note=f"{loading:.0%} loading")
+    return dict(seconds=np.diff(ends).mean(), note=f"{loading:.1%} loading")
 
 
 def plain_scoring(predictions, truth):

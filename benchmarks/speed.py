@@ -1,6 +1,7 @@
 """Time and peak memory of each feature through each interface, against `plain.py`.
 
-Needs ShanghaiTech and the NWPU scoring samples under $MMDPD_DATA, and the extra [onnx].
+All of it runs on the CPU. Needs ShanghaiTech and the NWPU scoring samples under $MMDPD_DATA,
+and the extra [onnx].
 """
 
 import json
@@ -31,7 +32,8 @@ class Cost(NamedTuple):
 
 def python(*arguments, **variables):
     """A whole process's cost, and its output. This one stays small: a child starts at its peak."""
-    start, env = time.perf_counter(), {**os.environ, "MMDPD_DATA": str(DATA), **variables}
+    env = os.environ | dict(MMDPD_DATA=str(DATA), CUDA_VISIBLE_DEVICES="") | variables
+    start = time.perf_counter()
     with Path("out.txt").open("w") as out, Path("err.txt").open("w") as err:
         process = subprocess.Popen(
             [sys.executable, *map(str, arguments)], env=env, stdout=out, stderr=err
@@ -51,6 +53,10 @@ def job(*arguments, **variables):
     return cost._replace(**json.loads(out.splitlines()[-1]))
 
 
+def median_of_five(run, *arguments):
+    return sorted(run(*arguments) for _ in range(5))[2]
+
+
 # Each section yields rows: a name, a cost, and the baseline's cost if there is one.
 
 
@@ -60,13 +66,14 @@ def machine():
 
 
 def predict():
-    one, four = (python(HERE / "plain.py", *Path(f"photos_{n}").glob("*.jpg"))[0] for n in (1, 4))
-    each = (four.seconds - one.seconds) / 3
-    plain = {n: four._replace(seconds=one.seconds + (n - 1) * each) for n in (8, 80)} | {1: one}
+    plain = {n: python(HERE / "plain.py", *Path(f"photos_{n}").glob("*.jpg"))[0] for n in (1, 8)}
+    one, each = plain[1], (plain[8].seconds - plain[1].seconds) / 7
+    plain[80] = plain[8]._replace(seconds=one.seconds + 79 * each)
     yield "plain, 1 photo", one._replace(note=f"{each:.1f} s for each further one"), None
-    yield "plain, 80 photos", plain[80]._replace(note="extrapolated from 1 and 4"), None
-    cli("export --out fp32.onnx")
-    cli("export --out int8.onnx --int8", DATA / "ShanghaiTech/part_A/train_data/images")
+    yield "plain, 80 photos", plain[80]._replace(note="extrapolated from 1 and 8"), None
+    yield "`export` as ONNX", cli("export --out fp32.onnx"), None
+    images = DATA / "ShanghaiTech/part_A/train_data/images"
+    yield "`export --int8`", cli("export --out int8.onnx --int8", images), None
     for count, flags, variables in (
         (1, "", {}),
         (80, "", {}),
@@ -92,7 +99,7 @@ def papers_network():
     plain = job("plain_step")
     yield "plain, a DPD step of 1 + 1 crops", plain, None
     for name, variables in (("fp32", FP32), ("default precision", {})):
-        cost = job("step", "dpd_shha", 1, 2, **variables)
+        cost = job("step", "dpd_shha", 1, 1, 2, **variables)
         yield f"Runner, {name}", cost._replace(gflop=plain.gflop, note=""), plain
 
 
@@ -100,27 +107,31 @@ def light_training():
     for name, variables in (("default precision", {}), ("fp32, AVX2 only", AVX2)):
         yield (
             f"a step of `quick_r18_shha`, {name}",
-            job("step", "quick_r18_shha", 8, 20, **variables),
+            job("step", "quick_r18_shha", 8, 33, 66, **variables),
             None,
         )
 
 
 def scoring():
-    plain = job("plain_scoring", *NWPU)
+    plain = median_of_five(job, "plain_scoring", *NWPU)
     yield "plain, NWPU val", plain, None
-    yield "`score_files`, NWPU val", job("scoring", *NWPU), plain
-    yield "`score`, NWPU val, start-up included", cli("score", *NWPU), plain
+    yield "`score_files`, NWPU val", median_of_five(job, "scoring", *NWPU), plain
+    yield "`score`, NWPU val, start-up included", median_of_five(cli, "score", *NWPU), plain
 
 
 def other_commands():
     yield "`--help`", cli("--help"), None
-    yield "`export`", cli("export --out copy.safetensors"), None
+    yield "`export`", cli("export --out copy.safetensors --overwrite"), None
 
 
 def tenfold():
     """Here the baseline is the same job at a tenth of the size."""
     source = "--source photos_4"
     test = "test heads_r18_shha copy.safetensors --targets shhb --cfg-options targets.shhb.indices="
+    brief = (
+        "--cfg-options model.locator.backbone_weights=None val_dataloader.dataset.indices=1 "
+        "targets.shhb.indices=2 train_cfg.max_iters="
+    )
     cli("export --out copy.safetensors --overwrite")
     pairs = {
         "`Locator`, 4.7 and 47 megapixels": (lambda n: job("locator", f"{n}.jpg"), 6),
@@ -129,7 +140,7 @@ def tenfold():
             6,
         ),
         "`score_files`, an image of 2,500 and 25,000 heads": (
-            lambda n: job("scoring", f"found_{n}.txt", f"true_{n}.txt"),
+            lambda n: median_of_five(job, "scoring", f"found_{n}.txt", f"true_{n}.txt"),
             2500,
         ),
         "`check`, 8 and 80 photos": (lambda n: cli(f"check photos_{n}"), 8),
@@ -142,6 +153,18 @@ def tenfold():
         "`finetune`, 6 and 60 steps": (
             lambda n: cli(f"finetune photos_8 --steps {n} --out {n}.safetensors"),
             6,
+        ),
+        "`adapt --steps 10`, 8 and 80 photos": (
+            lambda n: cli(f"adapt photos_{n} --steps 10 --out adapted_{n}.safetensors"),
+            8,
+        ),
+        "`train dpd_r18_shha`, 6 and 60 steps": (
+            lambda n: cli(f"train dpd_r18_shha --work-dir run_{n} {brief}{n}"),
+            6,
+        ),
+        "`sweep erm dpd`, 8 and 80 steps": (
+            lambda n: cli(f"sweep erm dpd --targets shhb --out sweep_{n} {brief}{n}"),
+            8,
         ),
     }
     for name, (run, size) in pairs.items():

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from mmdpd.heads import Heads
     from mmdpd.inference.locator import Locator
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Heads", "InputError", "Locator"]
 
 _HOMES = {"Heads": "heads", "InputError": "errors", "Locator": "inference.locator"}

@@ -12,7 +12,7 @@ from importlib import import_module
 
 from mmdpd import __version__
 from mmdpd.errors import InputError
-from mmdpd.memory import keep_freed_memory
+from mmdpd.memory import collect_less, keep_freed_memory
 
 COMMANDS = (
     "predict",
@@ -40,6 +40,7 @@ _WARNINGS = _Warnings(logging.WARNING)
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     keep_freed_memory()
+    collect_less()
     logging.getLogger("mmdpd").addHandler(_WARNINGS)
     try:
         return args.run(args)

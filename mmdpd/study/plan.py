@@ -101,9 +101,8 @@ def _take_up(run: Run) -> None:
 
 def digest(config: Config) -> str:
     settings = {key: value for key, value in config.items() if key not in _WITHOUT_EFFECT}
-    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()[
-        :12
-    ]
+    text = json.dumps(settings, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def _seeded(config: Config, seed: int) -> Config:

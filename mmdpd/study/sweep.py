@@ -13,7 +13,7 @@ from traceback import format_exception
 from filelock import FileLock, Timeout
 
 from mmdpd.errors import InputError
-from mmdpd.memory import keep_freed_memory
+from mmdpd.memory import collect_less, keep_freed_memory
 from mmdpd.study.plan import Run
 from mmdpd.study.trial import complete
 
@@ -53,4 +53,5 @@ def _start_worker() -> None:
 
     multiprocessing.set_start_method(None, force=True)  # The config chooses that of the loaders.
     keep_freed_memory()
+    collect_less()
     Thread(target=follow_parent, daemon=True).start()
