@@ -144,8 +144,7 @@ def plain_step():
     trainer = plain.Trainer(plain.Network())
     first, second = (torch.tensor(photo(n)[None, :512, :512]) for n in (1, 2))
     mask = (torch.rand(1, 1, 512, 512) < 0.05).float()
-    small = first[:, :128, :128], mask[..., :128, :128], second[:, :128, :128]
-    work = gflop(lambda: trainer.step(*small)) * 16
+    work = gflop(lambda: trainer.step(first, mask, second))  # It warms up, too.
     return dict(seconds=timed(lambda: trainer.step(first, mask, second))[0], gflop=work)
 
 
@@ -183,17 +182,9 @@ def step(name, batch, warm_up, steps):
 
 
 def plain_scoring(predictions, truth):
-    import plain
+    from plain_scoring import score_files
 
-    def rows(path, columns):
-        lines = (line.split() for line in Path(path).read_text().splitlines())
-        return {line[0]: np.array(line[2:], float).reshape(-1, columns) for line in lines}
-
-    def score():
-        found, true = rows(predictions, 2), rows(truth, 5)
-        return sum(plain.true_positives(found[i], t[:, :2], t[:, 3]) for i, t in true.items())
-
-    seconds, hits = timed(score)
+    seconds, hits = timed(lambda: score_files(predictions, truth))
     return dict(seconds=seconds, note=f"{hits:,} hits")
 
 

@@ -1,6 +1,6 @@
-"""The baseline: the paper's network, DPD step and scoring, written plainly.
+"""The baseline: the paper's network and DPD step, written plainly.
 
-Eager fp32 in the default memory layout, one image at a time, and a dense matrix of distances.
+Eager fp32 in the default memory layout, one image at a time.
 It imports nothing of mmdpd. As a program it finds the heads in the images that it is given.
 """
 
@@ -11,8 +11,6 @@ import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 from torch import nn
 
 VGG = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512))
@@ -119,11 +117,6 @@ class Trainer:
             if slow.is_floating_point():
                 slow.copy_(0.99 * slow + 0.01 * fast)
         return loss
-
-
-def true_positives(predicted_xy, true_xy, radii):
-    within = cdist(true_xy, predicted_xy) <= radii[:, None]
-    return int(within[linear_sum_assignment(within, maximize=True)].sum())
 
 
 if __name__ == "__main__":

@@ -1,20 +1,25 @@
 """Which prediction found which head."""
 
-from math import isqrt
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from mmdpd.errors import InputError
+from mmdpd.evaluation.bipartite import largest_matching
+from mmdpd.evaluation.nearby import pairs_within
 from mmdpd.heads import Heads
-from mmdpd.ranges import unroll
 
 Radius = Literal["small", "large"] | float
-# Pairs whose distance is worked out. The densest public images have under a million.
-MAX_PAIRS = 20_000_000
-_WIDEST = 1e9  # Pixels. Points further out are still matched, only more slowly.
+_BATCH = 20_000  # Pairs. The solver takes longer to start than to match a usual image.
+
+
+class _Pairs(NamedTuple):
+    """The indices of heads and of the predictions within their reach, and how many there are."""
+
+    heads: np.ndarray
+    predictions: np.ndarray
+    counts: tuple[int, int]
 
 
 def has_radii(truth: Heads) -> bool:
@@ -24,59 +29,38 @@ def has_radii(truth: Heads) -> bool:
 
 def match(predicted: Heads, truth: Heads, radius: Radius) -> np.ndarray:
     """For each true head, the index of its prediction in a largest matching, or -1."""
-    if not len(truth):
-        return np.empty(0, int)
-    radii = _match_radii(truth, radius)
-    if not len(predicted):
-        return np.full(len(truth), -1)
-    heads, predictions = _pairs_within(truth.points, radii, predicted.points)
-    row_starts = np.bincount(heads + 1, minlength=len(truth) + 1).cumsum(dtype=np.int32)
-    graph = csr_array(
-        (np.ones(len(heads), bool), predictions.astype(np.int32), row_starts),
-        shape=(len(truth), len(predicted)),
+    return next(match_each([(predicted, truth)], radius))
+
+
+def match_each(images: Iterable[tuple[Heads, Heads]], radius: Radius) -> Iterator[np.ndarray]:
+    """`match` for the predicted and true heads of each of many images."""
+    batch, size = [], 0
+    for predicted, truth in images:
+        heads, predictions = pairs_within(
+            truth.points, _match_radii(truth, radius), predicted.points
+        )
+        batch.append(_Pairs(heads, predictions, (len(truth), len(predicted))))
+        if (size := size + len(heads)) > _BATCH:
+            yield from _match_as_one(batch)
+            batch, size = [], 0
+    if batch:
+        yield from _match_as_one(batch)
+
+
+def _match_as_one(batch: list[_Pairs]) -> Iterator[np.ndarray]:
+    starts = np.cumsum([(0, 0), *(pairs.counts for pairs in batch)], axis=0)
+    heads, predictions = (
+        np.concatenate([pairs[side] + starts[n, side] for n, pairs in enumerate(batch)])
+        for side in (0, 1)
     )
-    return maximum_bipartite_matching(graph, perm_type="column")
-
-
-def _pairs_within(
-    centres_xy: np.ndarray, radii: np.ndarray, points_xy: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The indices of each centre, in order, and of each point within its radius.
-
-    The points are sorted as text is read: by horizontal band, then from left to right. Those near
-    a centre are then one run in each band. SciPy's k-d tree takes about three times as long.
-    """
-    (centre_x, centre_y), (x, y) = centres_xy.T, points_xy.T
-    band_size = 4 * isqrt(len(y))
-    edges = np.sort(y)[band_size::band_size]
-    places = _place(edges.searchsorted(y), x)
-    order = places.argsort()
-    places = places[order]
-
-    top, bottom = edges.searchsorted([centre_y - radii, centre_y + radii])
-    centres, bands = _runs(top, bottom + 1)
-    left, right = (_place(bands, (centre_x + side)[centres]) for side in (-radii, radii))
-    runs, ranks = _runs(places.searchsorted(left), places.searchsorted(right, "right"))
-
-    centres, points = centres[runs], order[ranks]
-    squares = (centre_x[centres] - x[points]) ** 2 + (centre_y[centres] - y[points]) ** 2
-    # A few published radii are negative, which nothing is within.
-    within = squares <= (radii * np.abs(radii))[centres]
-    return centres[within], points[within]
-
-
-def _place(bands: np.ndarray | np.intp, x: np.ndarray) -> np.ndarray:
-    return bands * 4 * _WIDEST + np.minimum(np.maximum(x, -_WIDEST), _WIDEST)
-
-
-def _runs(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    lengths = np.maximum(stops - starts, 0)
-    if lengths.sum() > MAX_PAIRS:
-        raise InputError(f"over {MAX_PAIRS:,} pairs lie in or near reach. Use a smaller radius.")
-    return unroll(lengths, starts)
+    partners = largest_matching(heads, predictions, starts[-1, 0])
+    for own, first in zip(np.split(partners, starts[1:-1, 0]), starts[:-1, 1], strict=True):
+        yield np.maximum(own - first, -1)
 
 
 def _match_radii(truth: Heads, radius: Radius) -> np.ndarray:
+    if not len(truth):
+        return np.empty(0)
     if not isinstance(radius, str):
         return np.full(len(truth), radius)
     if truth.radii is None or not has_radii(truth):

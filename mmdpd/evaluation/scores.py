@@ -1,12 +1,12 @@
 """Localisation and count scores over a set of images."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from mmdpd.evaluation.matching import Radius, match
+from mmdpd.evaluation.matching import Radius, match_each
 from mmdpd.heads import Heads
 
 
@@ -22,9 +22,14 @@ class Tally:
 
     @classmethod
     def of(cls, predicted: Heads, truth: Heads, radius: Radius) -> Self:
-        found = match(predicted, truth, radius) >= 0
-        levels = np.full(len(truth), np.nan) if truth.levels is None else truth.levels
-        return cls(len(predicted), len(truth), int(found.sum()), levels, levels[found])
+        return next(cls.of_each([(predicted, truth)], radius))
+
+    @classmethod
+    def of_each(cls, images: Sequence[tuple[Heads, Heads]], radius: Radius) -> Iterator[Self]:
+        for (predicted, truth), matched in zip(images, match_each(images, radius), strict=True):
+            found = matched >= 0
+            levels = np.full(len(truth), np.nan) if truth.levels is None else truth.levels
+            yield cls(len(predicted), len(truth), int(found.sum()), levels, levels[found])
 
 
 def summarize(tallies: Sequence[Tally]) -> dict[str, float]:

@@ -91,8 +91,9 @@ class Table:
         """NumPy reads a string ten times as fast as `numbers`, which can say what is wrong."""
         if not cells:
             return []
+        is_whole = not cells[0].encode().translate(None, b"0123456789 \r\n")
         with suppress(ValueError):
-            values = np.loadtxt(cells, float if "." in cells[0] else int, comments=None, ndmin=1)
+            values = np.loadtxt(cells, int if is_whole else float, comments=None, ndmin=1)
             if np.isfinite(values).all():
                 return values
         return self.numbers(cells[0].split())

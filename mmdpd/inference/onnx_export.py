@@ -1,6 +1,7 @@
 """Writing a model as ONNX, for images of any size."""
 
 import logging
+import math
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -23,6 +24,7 @@ from mmdpd.models.forward import FrozenLocator
 from mmdpd.pipeline.maps import SIZE_MULTIPLE, TileMaps
 
 _CALIBRATION_SIDE = 384  # Of the middle of a tile. All activations are held in memory.
+_TILES_AN_IMAGE = 20
 
 
 def export_onnx(model: ModelFile, path: Path, calibration: Iterable[np.ndarray] | None) -> None:
@@ -50,8 +52,9 @@ def export_onnx(model: ModelFile, path: Path, calibration: Iterable[np.ndarray] 
 
 
 def _tiles(model: ModelFile, images: Iterable[np.ndarray]) -> list[np.ndarray]:
-    """The middle of each tile that the pipeline shows the network, at each of its scales."""
-    locator, tiles = Locator(model), []
+    """The middles of the tiles that the pipeline shows the network, at each of its scales."""
+    locator = Locator(model)
+    tiles: list[np.ndarray] = []
 
     def record(tile: np.ndarray) -> TileMaps:
         top, left = (max(side - _CALIBRATION_SIDE, 0) // 2 for side in tile.shape[:2])
@@ -59,7 +62,9 @@ def _tiles(model: ModelFile, images: Iterable[np.ndarray]) -> list[np.ndarray]:
         return locator.forward(tile)
 
     for image in images:
+        earlier = len(tiles)
         locator.pipeline.locate(image, record)
+        tiles[earlier:] = tiles[earlier :: math.ceil((len(tiles) - earlier) / _TILES_AN_IMAGE)]
     if not tiles:
         raise InputError("None of the images to calibrate on could be read.")
     return tiles
@@ -91,7 +96,8 @@ def _quantized(graph: onnx.ModelProto, tiles: list[np.ndarray]) -> onnx.ModelPro
 
 def _after_the_features(graph: onnx.ModelProto) -> list[str]:
     """The nodes from the head's last layers on. In 8 bits, the top of a peak would be flat."""
-    kept, tensors = [], {"locator.head."}
+    kept: list[str] = []
+    tensors: set[str] = set()
     for node in graph.graph.node:
         if any(name in tensors or name.startswith("locator.head.") for name in node.input):
             kept.append(node.name)

@@ -33,8 +33,6 @@ class OnnxForward:
 
         kind, _, index = (device or "").partition(":")
         has_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
-        if kind not in ("", "cpu", "cuda" * has_gpu):
-            raise InputError(f"The device {device!r} can't be used by this ONNX Runtime.")
         gpu = [("CUDAExecutionProvider", dict(device_id=index or 0))] * (has_gpu and kind != "cpu")
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
@@ -46,6 +44,10 @@ class OnnxForward:
             self.session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
             metadata = self.session.get_modelmeta().custom_metadata_map
             self.pipeline = from_metadata(metadata)["pipeline"]
+        # It falls back to the CPU without a word.
+        on_gpu = "CUDAExecutionProvider" in self.session.get_providers()
+        if kind not in ("", "cuda" if on_gpu else "cpu"):
+            raise InputError(f"The device {device!r} can't be used by this ONNX Runtime.")
 
     def __call__(self, image: np.ndarray) -> TileMaps:
         return TileMaps(*self.session.run(None, {INPUT: image}))

@@ -38,6 +38,8 @@ def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
     faults += (LookupError, TypeError, ValueError)
     try:
         yield
+    except PermissionError:
+        raise
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except faults as error:

@@ -9,8 +9,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from mmdpd import Heads, InputError
-from mmdpd.evaluation import matching
-from mmdpd.evaluation.matching import match
+from mmdpd.evaluation import matching, nearby
+from mmdpd.evaluation.matching import match, match_each
 from mmdpd.evaluation.scores import Tally, summarize
 
 
@@ -57,6 +57,30 @@ def test_matching_of_crowds_with_outliers_is_as_large_as_the_dense_matrixs(seed)
     assert np.sum(matched >= 0) == allowed[linear_sum_assignment(allowed, maximize=True)].sum()
 
 
+def test_a_dense_crowd_is_matched_whole():
+    """SciPy's `maximum_bipartite_matching` doesn't finish on this one."""
+    rng = np.random.default_rng(0)
+    true = rng.uniform(0, (2000, 1000), (20_000, 2))
+    predicted = rng.permutation(true + rng.normal(0, 3, true.shape))
+    assert sorted(match(Heads(predicted), Heads(true), 30)) == list(range(20_000))
+
+
+@pytest.mark.parametrize("batch", [30, 10_000])
+def test_images_match_together_as_they_do_alone(monkeypatch, batch):
+    monkeypatch.setattr(matching, "_BATCH", batch)
+    rng = np.random.default_rng(0)
+    images = [
+        [Heads(rng.uniform(0, 20, (rng.choice([0, 1, 9, 40]), 2))) for _ in range(2)]
+        for _ in range(60)
+    ]
+    together = [matched.tolist() for matched in match_each(images, 3)]
+    assert together == [match(*image, 3).tolist() for image in images]
+
+
+def test_a_decimal_distance_of_exactly_the_radius_is_a_hit():
+    assert match(Heads([(0.2, 5)]), Heads([(4.2, 5)]), 4).tolist() == [0]
+
+
 def test_scores_follow_a_worked_example():
     truth = Heads.from_boxes([[0, 0, 6, 8], [100, 100, 130, 140]])  # Radii 3 and 5; 15 and 25.
     predicted = Heads([[3, 9], [115, 134], [300, 300]])
@@ -72,7 +96,7 @@ def test_scores_follow_a_worked_example():
 
 
 def test_too_many_pairs_are_refused(monkeypatch):
-    monkeypatch.setattr(matching, "MAX_PAIRS", 99)
+    monkeypatch.setattr(nearby, "MAX_PAIRS", 99)
     heap = Heads(np.zeros((10, 2)))
     with pytest.raises(InputError, match="smaller radius"):
         match(heap, heap, 1)

@@ -43,6 +43,7 @@ def test_ground_truth_has_radii_and_levels(folder):
         ("1 0\n\n2 1 1.5 nan", "line 3: 'nan' is not a finite number"),
         ("1 0\n2 1 1 2 # two", "line 2: '#' is not a finite number"),
         ("1 0\n2", "line 2: a line starts with an id and a whole count"),
+        ("1 1 5 Ǿ", "line 1: 'Ǿ' is not a finite number"),
         ("1 0.5 1", "line 1: a line starts with an id and a whole count"),
         ("", "no images in it"),
     ],

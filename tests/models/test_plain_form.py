@@ -58,5 +58,5 @@ def test_a_dpd_step_has_the_plain_steps_loss(plain):
 
 def test_sparse_matching_has_the_dense_matrixs_hits(plain):
     predicted, true = np.random.default_rng(0).uniform(0, 100, (2, 200, 2))
-    expected = plain.true_positives(predicted, true, np.full(200, 6))
+    expected = __import__("plain_scoring").true_positives(predicted, true, np.full(200, 6))
     assert 100 < Tally.of(Heads(predicted), Heads(true), 6).found == expected
