@@ -18,7 +18,7 @@ from mmdpd.formats.markdown import markdown_table
 from mmdpd.inference.evaluate import evaluate
 from mmdpd.inference.finetune import train_further
 from mmdpd.inference.model_file import ModelFile
-from mmdpd.memory import keep_freed_memory
+from mmdpd.process import tune_process
 
 # The frames to adapt to, and the dataset to score.
 CAMERAS = dict(
@@ -75,7 +75,7 @@ def main():
     parser.add_argument("--fast", action="store_true", help="score as `predict --fast` does")
     parser.add_argument("--work-dir", type=Path, default=Path("work_dirs/adapt"))
     args = parser.parse_args()
-    keep_freed_memory()
+    tune_process()
     datasets = {camera: build_dataset(CAMERAS[camera][1]) for camera in args.cameras}
     table = [["F1 (precision / recall)", *datasets]]
     for row in args.rows:

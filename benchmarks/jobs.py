@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from mmdpd.process import tune_process
+
 DATA = Path(os.environ.get("MMDPD_DATA", "data")).absolute()
 PHOTOS = DATA / "ShanghaiTech/part_B/train_data/images"
 
@@ -58,12 +60,11 @@ def write_inputs():
 
 
 def convolution_rate():
+    tune_process()
     import torch
 
-    from mmdpd.memory import keep_freed_memory
     from mmdpd.models.precision import compute_dtype
 
-    keep_freed_memory()
     dtype = compute_dtype(torch.device("cpu"))
     shapes = (1, 256, 96, 128), (256, 256, 3, 3)
     values, kernel = (torch.randn(s).to(dtype, memory_format=torch.channels_last) for s in shapes)
@@ -79,8 +80,10 @@ def gflop(work):
     return counter.get_total_flops() / 1e9
 
 
-def locator(folder):
+def locator(folder, tuned=False):
     """The Python interface, once it has started."""
+    if tuned:
+        tune_process()
     from mmdpd import Locator
 
     locate, paths = Locator(), sorted(Path(folder).glob("*.jpg")) or [Path(folder)]
@@ -150,11 +153,11 @@ def plain_step():
 
 def step(name, batch, warm_up, steps):
     """The Runner's time for a step, loading included, once `warm_up` steps cached its images."""
+    tune_process()
     from mmengine.hooks import Hook
 
     from mmdpd.config import load_config
     from mmdpd.engine.runs import running
-    from mmdpd.memory import keep_freed_memory
 
     class Clock(Hook):
         def before_train_iter(self, runner, batch_idx, data_batch=None):
@@ -163,7 +166,6 @@ def step(name, batch, warm_up, steps):
         def after_train_iter(self, runner, batch_idx, data_batch=None, outputs=None):
             ends.append(time.perf_counter())
 
-    keep_freed_memory()
     config, starts, ends = load_config(name), [], []
     config.update(val_cfg=None, val_dataloader=None, val_evaluator=None, log_level="ERROR")
     config.model.locator.backbone_weights, config.default_hooks.checkpoint = None, None

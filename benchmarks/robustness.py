@@ -14,7 +14,7 @@ from mmdpd import Heads, Locator
 from mmdpd.datasets.benchmarks import MallDataset, SCUTHeadDataset, ShanghaiTechDataset
 from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.formats.files import find_files
-from mmdpd.memory import keep_freed_memory
+from mmdpd.process import tune_process
 
 
 def scenes(dataset):
@@ -47,7 +47,7 @@ def mosaic(labelled, columns=6):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="default: the bundled model")
-    keep_freed_memory()
+    tune_process()
     locator = Locator(parser.parse_args().model)
 
     # Every second image. Enlarged, the few of over 2 megapixels would take longer than the rest.

@@ -10,8 +10,9 @@ import subprocess
 import sys
 import time
 from argparse import ArgumentParser
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
 from mmdpd.formats.markdown import markdown_table
@@ -34,13 +35,15 @@ def python(*arguments, **variables):
     """A whole process's cost, and its output. This one stays small: a child starts at its peak."""
     env = os.environ | dict(MMDPD_DATA=str(DATA), CUDA_VISIBLE_DEVICES="") | variables
     start = time.perf_counter()
-    with Path("out.txt").open("w") as out, Path("err.txt").open("w") as err:
+    with TemporaryFile("w+") as out, TemporaryFile("w+") as err:
         process = subprocess.Popen(
             [sys.executable, *map(str, arguments)], env=env, stdout=out, stderr=err
         )
         _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, Path("err.txt").read_text()
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024), Path("out.txt").read_text()
+        cost = Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+        out.seek(0), err.seek(0)
+        assert status == 0, err.read()
+        return cost, out.read()
 
 
 def cli(command, *more, **variables):
@@ -76,18 +79,23 @@ def predict():
     yield "`export --int8`", cli("export --out int8.onnx --int8", images), None
     for count, flags, variables in (
         (1, "", {}),
+        (8, "", {}),
         (80, "", {}),
         (80, "--fast", {}),
-        (8, "", FP32),
+        (80, "", FP32),
         (80, "--fast", FP32),
         (1, "--model fp32.onnx", {}),
-        (8, "--model fp32.onnx", {}),
+        (80, "--model fp32.onnx", {}),
         (80, "--model int8.onnx", {}),
     ):
         name = f"`predict{' ' * bool(flags)}{flags}`, {count} photo{'s' * (count > 1)}"
         cost = cli(f"predict photos_{count} {flags}", **variables)
         yield name + ", fp32" * bool(variables), cost, plain[count]
     yield "`Locator`, 8 photos, once started", job("locator", "photos_8"), Cost(8 * each, 0)
+    yield "the same after `tune_process`", job("locator", "photos_8", True), Cost(8 * each, 0)
+    with ThreadPoolExecutor() as pool:
+        both = pool.map(lambda out: cli(f"predict photos_8 --out {out}"), "ab")
+    yield "two `predict`s at once, 8 photos each", max(both), None
 
 
 def papers_network():

@@ -1,5 +1,6 @@
 """Finding and reading configs, in a checkout or in an installed package."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,23 @@ from mmengine.config import Config
 
 from mmdpd.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 _PACKAGE = Path(__file__).parent
 # A wheel carries the configs where OpenMMLab's packages do. A checkout has them at its top.
 CONFIGS = next(p for p in (_PACKAGE / ".mim/configs", _PACKAGE.parent / "configs") if p.is_dir())
 _PREFIX = "mmdpd::"
 _STUDY = "study.py"
+# What mmengine reads if it is there.
+_OPTIONAL = {
+    "auto_scale_lr",
+    "cfg",
+    "compile",
+    "custom_hooks",
+    "custom_imports",
+    "find_unused_parameters",
+    "work_dir",
+}
 _stand_in: list[Path] = []  # For the study's base, while a config is being read.
 _resolve_base = Config._get_cfg_path
 
@@ -59,7 +72,7 @@ def load_config(
         config = Config.fromfile(path)
         if _stand_in:
             raise InputError(f"{path}: --base is for configs that inherit from {_STUDY}.")
-        config.merge_from_dict(dict(options or {}))
+        _override(config, options or {})
     except InputError:
         raise
     except Exception as error:  # A config is the user's program, and can raise anything.
@@ -69,3 +82,10 @@ def load_config(
     on_base = f"_on_{find_config(base).stem}" if base else ""
     config.setdefault("work_dir", f"work_dirs/{path.stem}{on_base}")
     return config
+
+
+def _override(config: Config, options: Mapping[str, Any]) -> None:
+    for key in options:
+        if (top := key.partition(".")[0]) not in config and top not in _OPTIONAL:
+            logger.warning("%s: the config has no setting %s, so this may do nothing.", key, top)
+    config.merge_from_dict(dict(options))

@@ -12,7 +12,7 @@ from importlib import import_module
 
 from mmdpd import __version__
 from mmdpd.errors import InputError
-from mmdpd.memory import collect_less, keep_freed_memory
+from mmdpd.process import tune_process
 
 COMMANDS = (
     "predict",
@@ -27,6 +27,17 @@ COMMANDS = (
     "export",
     "score",
 )
+# What an install for ONNX alone leaves out.
+_BEYOND_ONNX = {
+    "filelock",
+    "huggingface_hub",
+    "jinja2",
+    "matplotlib",
+    "mmengine",
+    "mmseg",
+    "safetensors",
+    "torch",
+}
 
 
 class _Warnings(logging.Handler):
@@ -38,14 +49,21 @@ _WARNINGS = _Warnings(logging.WARNING)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    tune_process()
     args = _parser().parse_args(argv)
-    keep_freed_memory()
-    collect_less()
     logging.getLogger("mmdpd").addHandler(_WARNINGS)
     try:
         return args.run(args)
     except (InputError, OSError) as error:
         report(error)
+        return 1
+    except ModuleNotFoundError as error:
+        if error.name not in _BEYOND_ONNX:
+            raise
+        report(
+            f"{error.name} is missing. Install mmdpd with its dependencies. Without them, only "
+            "`predict --model FILE.onnx` finds heads."
+        )
         return 1
     except KeyboardInterrupt:
         report("interrupted")

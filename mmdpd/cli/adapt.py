@@ -22,14 +22,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model_output(parser)
     add_model_options(parser)
     parser.add_argument(
-        "--source", type=Path, metavar="FOLDER", help="labelled images of other cameras, if any"
+        "--source",
+        type=Path,
+        metavar="FOLDER",
+        help="labelled images of other cameras, if any. The label options are for these",
     )
     parser.add_argument(
         "--keep-still",
         action="store_true",
         help="don't take the few heads that never move for mannequins and posters",
     )
-    parser.add_argument("--steps", type=positive_integer, metavar="N", help="of training")
+    parser.add_argument(
+        "--steps", type=positive_integer, metavar="N", help="default: as in shipped/adapt.py"
+    )
     add_cfg_options(parser)
     add_label_options(parser)
 
@@ -52,8 +57,9 @@ def run(args: Namespace) -> int:
         print(f"Adapted to {adapted.heads:,} heads in {adapted.frames} frames.", file=sys.stderr)
         if adapted.fixtures:
             print(
-                f"{adapted.fixtures / adapted.frames:.1f} more a frame never moved, and were "
-                "learned as background. If they are people, run again with --keep-still.",
+                f"About {adapted.fixtures / adapted.frames:.1f} more heads in each frame never "
+                "moved, and were learned as background. If they are people, run again with "
+                "--keep-still.",
                 file=sys.stderr,
             )
     print(out)

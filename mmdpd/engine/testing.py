@@ -58,7 +58,12 @@ def score_targets(
 
 
 def known_targets(config: Config) -> dict[str, dict]:
-    return {**config.targets, **config.get("optional_targets", {})}
+    known = dict(config.targets)
+    for name, dataset in config.get("optional_targets", {}).items():
+        # `--cfg-options targets.NAME.KEY=...` changes an optional target too.
+        own = known.get(name, {})
+        known[name] = own if "type" in own else {**dataset, **own}
+    return known
 
 
 def build_dataset(dataset: dict) -> HeadDataset:
@@ -72,6 +77,8 @@ def find_targets(
     known = known_targets(config)
     if unknown := [name for name in names or () if name not in known]:
         raise InputError(f"The config has no target {unknown[0]}. It has {', '.join(known)}.")
+    if untyped := [name for name, dataset in known.items() if "type" not in dataset]:
+        raise InputError(f"The target {untyped[0]} has no dataset `type`. Check its spelling.")
     found, missing = {}, {}
     for name in names or config.targets:
         try:

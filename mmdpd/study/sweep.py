@@ -13,7 +13,7 @@ from traceback import format_exception
 from filelock import FileLock, Timeout
 
 from mmdpd.errors import InputError
-from mmdpd.memory import collect_less, keep_freed_memory
+from mmdpd.process import tune_process
 from mmdpd.study.plan import Run
 from mmdpd.study.trial import complete
 
@@ -52,6 +52,5 @@ def _start_worker() -> None:
         os._exit(1)  # Or a killed sweep's run would go on beside the resumed one.
 
     multiprocessing.set_start_method(None, force=True)  # The config chooses that of the loaders.
-    keep_freed_memory()
-    collect_less()
+    tune_process()
     Thread(target=follow_parent, daemon=True).start()

@@ -16,12 +16,8 @@ def plot_counts(path: Path, panels: Mapping[str, Lines]) -> None:
     figure = Figure((9.6, 1 + 3.6 * len(panels)), dpi=160, layout="constrained")
     column = figure.subplots(len(panels), squeeze=False)[:, 0]
     for axes, (horizontal, lines) in zip(column, panels.items(), strict=True):
-        handles = [
-            axes.plot(*zip(*line, strict=True), marker="o" if len(line) < 60 else "", markersize=4)[
-                0
-            ]
-            for line in lines.values()
-        ]
+        for line in lines.values():
+            axes.plot(*zip(*line, strict=True), marker="o" if len(line) < 60 else "", markersize=4)
         most = max(count for line in lines.values() for _, count in line)
         axes.set(xlabel=horizontal, ylabel="Heads", ylim=(0, 1.15 * max(most, 1)))
         for axis in (axes.xaxis, axes.yaxis):
@@ -29,7 +25,7 @@ def plot_counts(path: Path, panels: Mapping[str, Lines]) -> None:
         axes.grid(axis="y", alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
         if len(lines) > 1:
-            for text in axes.legend(handles, list(lines), frameon=False).get_texts():
+            for text in axes.legend(axes.lines, list(lines), frameon=False).get_texts():
                 text.set_parse_math(False)  # A file's name stays text.
     with replacing(path) as scratch:
         figure.savefig(scratch, format="png")

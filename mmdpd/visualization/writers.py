@@ -59,7 +59,10 @@ class CountPlotWriter(Writer):
     name = "counts.png"
 
     def __init__(self, folder: Path) -> None:
+        from mmdpd.visualization.plots import plot_counts  # matplotlib is slow to import.
+
         super().__init__(folder)
+        self.plot = plot_counts
         self.videos: dict[Source, list[tuple[float, int]]] = defaultdict(list)
         self.images: list[tuple[float, int]] = []
 
@@ -70,9 +73,7 @@ class CountPlotWriter(Writer):
             self.videos[frame.source].append((frame.time, len(heads)))
 
     def close(self) -> None:
-        from mmdpd.visualization.plots import plot_counts  # matplotlib is slow to import.
-
         videos = {source.name: counts for source, counts in self.videos.items()}
         panels = {"Time (s)": videos, "Image": {"images": self.images} if self.images else {}}
         if panels := {axis: lines for axis, lines in panels.items() if lines}:
-            plot_counts(self.path, panels)
+            self.plot(self.path, panels)

@@ -12,6 +12,7 @@ from runs import ROOT, as_flags, shell, tiny_config
 from mmdpd.config import CONFIGS, load_config
 from mmdpd.datasets.generated import GeneratedCrowdDataset
 from mmdpd.engine.runs import running
+from mmdpd.engine.testing import find_targets, known_targets
 from mmdpd.errors import InputError
 from mmdpd.registry import MODELS
 
@@ -97,6 +98,21 @@ def test_a_base_is_refused_where_it_would_have_no_effect():
     with pytest.raises(InputError, match="has a method of its own"):
         load_config("erm", base="dpd_shha")
     assert load_config("erm").model.locator.backbone.type == "ResNet"
+
+
+def test_an_override_of_nothing_is_warned_of(caplog):
+    load_config("dpd_demo", {"train_cfg.max_iters": 4, "custom_hooks": []})
+    assert not caplog.text
+    load_config("dpd_demo", {"max_iters": 4})
+    assert "max_iters: the config has no setting" in caplog.text
+
+
+def test_an_optional_target_is_overridden_as_any_other():
+    config = load_config("erm", {"targets.mall_train.indices": 1})
+    expected = dict(type="MallDataset", split="trainval", indices=1)
+    assert known_targets(config)["mall_train"] == expected
+    with pytest.raises(InputError, match="mal has no dataset"):
+        find_targets(load_config("erm", {"targets.mal.indices": 1}), None)
 
 
 def test_a_restart_draws_the_generator_afresh(tmp_path):

@@ -35,12 +35,31 @@ def test_onnx_finds_the_same_heads_at_any_size(exported, image):
     np.testing.assert_allclose(theirs.scores, ours.scores, atol=1e-3)
 
 
+def predict_without_torch(folder, *flags):
+    Image.fromarray(SCENE).save(folder / "a.png")
+    absent = ["torch", "mmengine", "mmseg", "matplotlib", "safetensors", "jinja2"]
+    arguments = ["predict", "a.png", *map(str, flags)]
+    code = (
+        "import sys\n"
+        "class Absent:\n"
+        "    def find_spec(name, *_):\n"
+        f"        if name in {absent}: raise ModuleNotFoundError(name=name)\n"
+        "sys.meta_path.insert(0, Absent)\n"
+        f"import mmdpd.cli; sys.exit(mmdpd.cli.main({arguments}))"
+    )
+    return shell(sys.executable, "-c", code, cwd=folder)
+
+
 def test_predict_runs_onnx_without_torch(exported, tmp_path):
-    Image.fromarray(SCENE).save(tmp_path / "a.png")
-    arguments = ["predict", "a.png", "--model", str(exported), "--pictures", "--maps", "--fast"]
-    code = f"import sys; sys.modules['torch'] = None; import mmdpd.cli; mmdpd.cli.main({arguments})"
-    done = shell(sys.executable, "-c", code, cwd=tmp_path)
+    done = predict_without_torch(tmp_path, "--model", exported, "--pictures", "--maps", "--fast")
     assert done.stdout == f"{len(Locator(fast=True)(SCENE))}\ta.png\n", done.stderr
+
+
+def test_what_needs_a_missing_package_says_so_before_any_work(exported, tmp_path):
+    for flags, package in (((), "mmengine"), (("--model", exported, "--plot"), "matplotlib")):
+        done = predict_without_torch(tmp_path, *flags)
+        assert (done.returncode, done.stdout) == (1, "")
+        assert done.stderr.startswith(f"mmdpd: {package} is missing.")
 
 
 def test_the_file_holds_no_path_of_this_machine(exported):

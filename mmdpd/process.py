@@ -1,0 +1,39 @@
+"""Settings of the whole process. The command line makes them, and `import mmdpd` doesn't."""
+
+import atexit
+import ctypes
+import gc
+import os
+import platform
+from functools import cache
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+@cache
+def tune_process() -> None:
+    """Make this process run networks faster. Call it before torch is imported."""
+    _keep_freed_memory()
+    _collect_less()
+    _spin_less()
+
+
+def _keep_freed_memory() -> None:
+    """Have glibc reuse large blocks, which it would else map and zero afresh for every layer."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+def _collect_less() -> None:
+    """Spare the garbage collector most walks through torch's modules, on import and on exit."""
+    young, middle, _ = gc.get_threshold()
+    gc.set_threshold(young, middle, 200)
+    atexit.register(gc.freeze)
+
+
+def _spin_less() -> None:
+    """Idle threads that spin for long make two processes on the same cores three times slower."""
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
