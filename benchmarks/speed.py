@@ -68,11 +68,19 @@ def machine():
         yield f"a 3×3 convolution, {name}", job("convolution_rate", **variables), None
 
 
+def plain_photos(**variables):
+    """The baseline's cost by number of photos, and its seconds for each after the first."""
+    plain = {
+        n: python(HERE / "plain.py", *Path(f"photos_{n}").glob("*.jpg"), **variables)[0]
+        for n in (1, 8)
+    }
+    each = (plain[8].seconds - plain[1].seconds) / 7
+    return plain | {80: plain[8]._replace(seconds=plain[1].seconds + 79 * each)}, each
+
+
 def predict():
-    plain = {n: python(HERE / "plain.py", *Path(f"photos_{n}").glob("*.jpg"))[0] for n in (1, 8)}
-    one, each = plain[1], (plain[8].seconds - plain[1].seconds) / 7
-    plain[80] = plain[8]._replace(seconds=one.seconds + 79 * each)
-    yield "plain, 1 photo", one._replace(note=f"{each:.1f} s for each further one"), None
+    plain, each = plain_photos()
+    yield "plain, 1 photo", plain[1]._replace(note=f"{each:.1f} s for each further one"), None
     yield "plain, 80 photos", plain[80]._replace(note="extrapolated from 1 and 8"), None
     yield "`export` as ONNX", cli("export --out fp32.onnx"), None
     images = DATA / "ShanghaiTech/part_A/train_data/images"
@@ -96,19 +104,24 @@ def predict():
     with ThreadPoolExecutor() as pool:
         both = pool.map(lambda out: cli(f"predict photos_8 --out {out}"), "ab")
     yield "two `predict`s at once, 8 photos each", max(both), None
+    plain = plain_photos(**AVX2)[0][80]
+    yield "plain, 80 photos, AVX2 only", plain, None
+    yield "`predict --fast`, the same", cli("predict photos_80 --fast", **AVX2), plain
 
 
 def papers_network():
     job("write_papers_network")
-    plain = job("plain_inference")
-    yield "plain, a photo", plain, None
-    yield "`Locator`, fp32", job("inference", **FP32), plain
-    yield "`Locator`, default precision", job("inference"), plain
-    plain = job("plain_step")
-    yield "plain, a DPD step of 1 + 1 crops", plain, None
-    for name, variables in (("fp32", FP32), ("default precision", {})):
-        cost = job("step", "dpd_shha", 1, 1, 2, **variables)
-        yield f"Runner, {name}", cost._replace(gflop=plain.gflop, note=""), plain
+    for machine, precisions in (({}, dict(fp32=FP32, default={})), (AVX2, dict(fp32=AVX2))):
+        held = ", AVX2 only" * bool(machine)
+        plain = job("plain_inference", **machine)
+        yield f"plain, a photo{held}", plain, None
+        for name, variables in precisions.items():
+            yield f"`Locator`, {name}{held}", job("inference", **variables), plain
+        plain = job("plain_step", **machine)
+        yield f"plain, a DPD step of 1 + 1 crops{held}", plain, None
+        for name, variables in precisions.items():
+            cost = job("step", "dpd_shha", 1, 1, 2, **variables)
+            yield f"Runner, {name}{held}", cost._replace(gflop=plain.gflop, note=""), plain
 
 
 def light_training():

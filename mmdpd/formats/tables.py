@@ -91,9 +91,10 @@ class Table:
         """NumPy reads a string ten times as fast as `numbers`, which can say what is wrong."""
         if not cells:
             return []
-        is_whole = not cells[0].encode().translate(None, b"0123456789 \r\n")
+        if not cells[0].encode().translate(None, b"0123456789 \r\n"):
+            return np.fromstring(cells[0], int, sep=" ")
         with suppress(ValueError):
-            values = np.loadtxt(cells, int if is_whole else float, comments=None, ndmin=1)
+            values = np.loadtxt(cells, comments=None, ndmin=1)
             if np.isfinite(values).all():
                 return values
         return self.numbers(cells[0].split())
@@ -143,6 +144,5 @@ def _choose_delimiter(lines: list[str]) -> str:
 
 
 def _delimiter_of(line: str) -> str | None:
-    if " " in line and _SPACED_NUMBERS.fullmatch(line):
-        return " "
-    return next((mark for mark in ";\t|, " if mark in line), None)
+    mark = next((mark for mark in ";\t|, " if mark in line), None)
+    return " " if mark == " " or (" " in line and _SPACED_NUMBERS.fullmatch(line)) else mark
