@@ -80,10 +80,8 @@ def gflop(work):
     return counter.get_total_flops() / 1e9
 
 
-def locator(folder, tuned=False):
+def locator(folder):
     """The Python interface, once it has started."""
-    if tuned:
-        tune_process()
     from mmdpd import Locator
 
     locate, paths = Locator(), sorted(Path(folder).glob("*.jpg")) or [Path(folder)]

@@ -100,7 +100,6 @@ def predict():
         cost = cli(f"predict photos_{count} {flags}", **variables)
         yield name + ", fp32" * bool(variables), cost, plain[count]
     yield "`Locator`, 8 photos, once started", job("locator", "photos_8"), Cost(8 * each, 0)
-    yield "the same after `tune_process`", job("locator", "photos_8", True), Cost(8 * each, 0)
     with ThreadPoolExecutor() as pool:
         both = pool.map(lambda out: cli(f"predict photos_8 --out {out}"), "ab")
     yield "two `predict`s at once, 8 photos each", max(both), None

@@ -76,8 +76,6 @@ class Table:
 
     def numbers(self, cells: Sequence[str]) -> list[float]:
         """The cells' values, with either decimal mark. A bad cell raises ValueError."""
-        if all(cells) and "".join(cells).isdecimal() and max(map(len, cells)) < 16:
-            return list(map(float, cells))
         return [self._number(cell) for cell in cells]
 
     def _split_once(self) -> Iterator[tuple[int, list[str]]]:
@@ -88,7 +86,7 @@ class Table:
                     yield line, cells
 
     def _spaced_numbers(self, cells: Sequence[str]) -> np.ndarray | list[float]:
-        """NumPy reads a string ten times as fast as `numbers`, which can say what is wrong."""
+        """NumPy reads a string far faster than `numbers`, which is left to say what is wrong."""
         if not cells:
             return []
         if not cells[0].encode().translate(None, b"0123456789 \r\n"):
