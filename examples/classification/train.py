@@ -14,7 +14,7 @@ from mmengine.runner import Runner, set_random_seed
 from mmdpd.engine import ProgressBarHook, TargetHook
 from mmdpd.errors import InputError
 from mmdpd.formats.markdown import markdown_table
-from mmdpd.memory import keep_freed_memory
+from mmdpd.process import tune_process
 
 LECO_WEIGHTS = dict(source=1, mcc=3, bnm=2, cdan=0.5)  # The paper has none for the source alone.
 METHODS = [baseline + leco for baseline in LECO_WEIGHTS for leco in ("", "+leco")]
@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=120)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    keep_freed_memory()
+    tune_process()
     rows = [["Method", "Accuracy", "Intra-class", "Inter-class"]]
     try:
         for method in args.methods:

@@ -68,9 +68,9 @@ class VideoWriter:
         self.stream = self.container.add_stream(
             "libx264", options=dict(preset="veryfast", crf="20")
         )
-        self.stream.width, self.stream.height = (side + side % 2 for side in size_wh)
-        self.stream.pix_fmt = "yuv420p"
-        self.stream.codec_context.time_base = _MILLISECOND
+        codec = self.stream.codec_context
+        codec.width, codec.height = (side + side % 2 for side in size_wh)
+        codec.pix_fmt, codec.time_base = "yuv420p", _MILLISECOND
         self.last_stamp = -1
 
     def write(self, pixels: np.ndarray, time: float) -> None:
@@ -88,11 +88,11 @@ class VideoWriter:
 def _open(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
         options = dict(format_whitelist=_CONTAINERS)
-        with av.open(str(path.absolute()), options=options, metadata_errors="replace") as container:
+        with av.open(str(path.absolute()), options=options) as container:
             video = container.streams.best("video")
             if not isinstance(video, av.VideoStream) or video.codec_context is None:
                 raise InputError(f"{path}: has no video that can be decoded.")
-            check_pixel_limit(path, video.width, video.height)
+            check_pixel_limit(path, video.codec_context.width, video.codec_context.height)
             yield container, video
     except av.FFmpegError as error:
         raise InputError(f"{path}: cut off, damaged or not a video ({error.strerror}).") from error

@@ -29,8 +29,8 @@ def dot_finder(image):
 def write_video(path, frames, rate=10, codec="libx264", rotation=0, **options):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if rotation:
             stream.set_display_rotation(rotation)
         for index, pixels in enumerate(frames):
