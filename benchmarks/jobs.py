@@ -27,6 +27,10 @@ def timed(work):
     return time.perf_counter() - start, result
 
 
+def median_of_three(work):
+    return sorted((timed(work) for _ in range(3)), key=lambda run: run[0])[1]
+
+
 def write_inputs():
     from PIL import Image
 
@@ -122,7 +126,7 @@ def plain_inference():
     network, image = plain.Network(), photo()
     network.load_state_dict(torch.load("plain.pth"))
     work = gflop(lambda: network.locate(image[:96, :128])) * 64
-    seconds, heads = timed(lambda: network.locate(image))
+    seconds, heads = median_of_three(lambda: network.locate(image))
     np.save("plain.npy", heads)
     return dict(seconds=seconds, gflop=work, note=f"{len(heads)} blobs")
 
@@ -133,7 +137,7 @@ def inference():
 
     locate, image = Locator("paper.safetensors"), photo()
     work = gflop(lambda: locate(image[:96, :128])) * 64
-    seconds, heads = timed(lambda: locate(image))
+    seconds, heads = median_of_three(lambda: locate(image))
     tally = Tally.of(heads, Heads(np.load("plain.npy")), 0.5)
     return dict(seconds=seconds, gflop=work, note=f"{tally.found} of {len(heads)} blobs the same")
 
@@ -146,7 +150,7 @@ def plain_step():
     first, second = (torch.tensor(photo(n)[None, :512, :512]) for n in (1, 2))
     mask = (torch.rand(1, 1, 512, 512) < 0.05).float()
     work = gflop(lambda: trainer.step(first, mask, second))  # It warms up, too.
-    return dict(seconds=timed(lambda: trainer.step(first, mask, second))[0], gflop=work)
+    return dict(seconds=median_of_three(lambda: trainer.step(first, mask, second))[0], gflop=work)
 
 
 def step(name, batch, warm_up, steps):

@@ -119,7 +119,7 @@ def papers_network():
         plain = job("plain_step", **machine)
         yield f"plain, a DPD step of 1 + 1 crops{held}", plain, None
         for name, variables in precisions.items():
-            cost = job("step", "dpd_shha", 1, 1, 2, **variables)
+            cost = job("step", "dpd_shha", 1, 2, 3, **variables)
             yield f"Runner, {name}{held}", cost._replace(gflop=plain.gflop, note=""), plain
 
 

@@ -1,7 +1,7 @@
 """The one type for labels and predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -106,5 +106,4 @@ class Heads:
         )
 
     def _columns(self) -> dict[str, np.ndarray]:
-        columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: column for name, column in columns.items() if column is not None}
+        return {name: column for name, column in vars(self).items() if column is not None}

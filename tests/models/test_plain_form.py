@@ -56,6 +56,26 @@ def test_a_dpd_step_has_the_plain_steps_loss(plain):
     assert total.item() == pytest.approx(trainer.step(crop, mask, crop).item(), abs=2e-3)
 
 
+def test_an_avx2_cpu_trains_large_maps_channels_first_to_the_same_gradients(plain, monkeypatch):
+    monkeypatch.setattr("mmdpd.models.layout._LARGE", 2**16)
+    model, crop = papers_model().double().train(), torch.tensor(texture((64, 64)))[None]
+    mask = (torch.rand(1, 1, 64, 64) < 0.2).float()
+    is_channels_first, gradients = [], []
+    model.locator.backbone.trunk.features[3].register_forward_hook(
+        lambda layer, inputs, output: is_channels_first.append(output.is_contiguous())
+    )
+
+    for capability in ("AVX512", "AVX2"):
+        monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda name=capability: name)
+        model.zero_grad()
+        losses = model(crop, dict(mask=mask, weight=torch.ones_like(mask)), mode="loss")
+        model.parse_losses(losses)[0].backward()
+        gradients.append([weight.grad for weight in model.locator.parameters()])
+
+    assert is_channels_first == [False, True]
+    torch.testing.assert_close(*gradients, check_stride=True)
+
+
 def test_sparse_matching_has_the_dense_matrixs_hits(plain):
     predicted, true = np.random.default_rng(0).uniform(0, 100, (2, 200, 2))
     expected = __import__("plain_scoring").true_positives(predicted, true, np.full(200, 6))

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from mmdpd.models.decode_heads.iim_head import Maps
 from mmdpd.models.forward import TorchForward
+from mmdpd.models.layout import training_layout
 from mmdpd.models.precision import autocast
 from mmdpd.models.segmentors.locator import IIMLocator
 from mmdpd.pipeline.pipeline import Pipeline
@@ -34,7 +35,7 @@ class ERM(BaseModel):
     ) -> Any:
         if mode == "predict":
             return [self.predict(*pair) for pair in zip(inputs, data_samples, strict=True)]
-        with autocast(inputs.device):
+        with autocast(inputs.device), training_layout(inputs.device):
             return (
                 self.loss(inputs, data_samples, **more) if mode == "loss" else self.locator(inputs)
             )
