@@ -1,4 +1,4 @@
-"""Memory layout follows the hardware. Weights are stored channels-last everywhere."""
+"""The memory layout that training computes in follows the hardware."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
