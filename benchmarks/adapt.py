@@ -15,10 +15,10 @@ from mmdpd.cli import main as mmdpd
 from mmdpd.config import load_config
 from mmdpd.engine.testing import build_dataset
 from mmdpd.formats.markdown import markdown_table
-from mmdpd.inference.evaluate import evaluate
-from mmdpd.inference.finetune import train_further
-from mmdpd.inference.model_file import ModelFile
 from mmdpd.process import tune_process
+from mmdpd.runtime.model_file import ModelFile
+from mmdpd.workflows.evaluate import evaluate
+from mmdpd.workflows.finetune import train_further
 
 # The frames to adapt to, and the dataset to score.
 CAMERAS = dict(

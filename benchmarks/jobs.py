@@ -101,8 +101,8 @@ def write_papers_network():
     import torch
 
     from mmdpd.config import load_config
-    from mmdpd.inference.model_file import ModelFile
     from mmdpd.registry import MODELS
+    from mmdpd.runtime.model_file import ModelFile
 
     config, crop = load_config("iim_shha"), torch.tensor(photo()[None, 128:384, 256:512])
     torch.manual_seed(0)

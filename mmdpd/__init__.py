@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mmdpd.errors import InputError
     from mmdpd.heads import Heads
-    from mmdpd.inference.locator import Locator
+    from mmdpd.runtime.locator import Locator
 
 __version__ = "0.3.0"
 __all__ = ["Heads", "InputError", "Locator"]
 
-_HOMES = {"Heads": "heads", "InputError": "errors", "Locator": "inference.locator"}
+_HOMES = {"Heads": "heads", "InputError": "errors", "Locator": "runtime.locator"}
 
 
 def __getattr__(name: str) -> Any:

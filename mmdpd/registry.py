@@ -12,7 +12,7 @@ def _child(parent: Registry, *locations: str) -> Registry:
 
 # The model is the first thing that a Runner builds, so the engine's safe checkpoint loader and its
 # DDP wrapper are in place before anything needs them.
-MODELS = _child(mmseg.MODELS, "mmdpd.models", "mmdpd.engine")
+MODELS = _child(mmseg.MODELS, "mmdpd.models", "mmdpd.methods", "mmdpd.engine")
 
 DATASETS = _child(
     mmseg.DATASETS,

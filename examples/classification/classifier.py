@@ -8,10 +8,10 @@ from mmengine.evaluator import BaseMetric
 from mmengine.model import BaseModel
 from torch import Tensor, nn
 
-from mmdpd.models import StrongView
+from mmdpd.methods import StrongView
+from mmdpd.methods.adaptation.responses import Responses
 from mmdpd.models.backbones.pooling import speed_up_pools
 from mmdpd.models.backbones.pretrained import load_pretrained
-from mmdpd.models.losses.adaptation.responses import Responses
 from mmdpd.models.precision import autocast
 from mmdpd.pipeline.maps import IMAGENET_MEAN, IMAGENET_STD
 from mmdpd.registry import MODELS

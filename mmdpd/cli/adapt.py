@@ -40,8 +40,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from mmdpd.inference.adaptation.adapt import adapt
-    from mmdpd.inference.model_file import ModelFile
+    from mmdpd.runtime.model_file import ModelFile
+    from mmdpd.workflows.adaptation.adapt import adapt
 
     out, config = model_output(args), config_from(args, "shipped/adapt")
     config.labelling.keep_still |= args.keep_still

@@ -47,13 +47,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from mmdpd.analysis.analyze import analyze
-    from mmdpd.analysis.domains import Domain, open_domain
-    from mmdpd.analysis.report import FILES, write_report
     from mmdpd.config import load_config
     from mmdpd.datasets.base import MissingDataset
     from mmdpd.formats.files import check_apart, mark_as_results
-    from mmdpd.inference.model_file import ModelFile
+    from mmdpd.runtime.model_file import ModelFile
+    from mmdpd.workflows.analysis.analyze import analyze
+    from mmdpd.workflows.analysis.domains import Domain, open_domain
+    from mmdpd.workflows.analysis.report import FILES, write_report
 
     for path in (args.out / name for name in FILES):
         if path.exists() and not args.overwrite:

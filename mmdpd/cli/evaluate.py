@@ -22,8 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from mmdpd.datasets.crowd import CrowdDataset
-    from mmdpd.inference.evaluate import evaluate
-    from mmdpd.inference.locator import Locator
+    from mmdpd.runtime.locator import Locator
+    from mmdpd.workflows.evaluate import evaluate
 
     dataset = CrowdDataset(str(args.folder), radius=args.radius, **label_options(args))
     scores = evaluate(Locator(args.model, fast=args.fast), dataset, args.show_dir)

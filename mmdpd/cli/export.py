@@ -30,9 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from mmdpd.inference.model_file import ModelFile
-    from mmdpd.inference.onnx_model import needing_extra
-    from mmdpd.inference.settings import is_onnx
+    from mmdpd.runtime.model_file import ModelFile
+    from mmdpd.runtime.onnx_model import needing_extra
+    from mmdpd.runtime.settings import is_onnx
 
     if args.config and (args.model or not args.checkpoint):
         args.misuse("give CONFIG and CHECKPOINT, or else --model FILE")
@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
         model = ModelFile.read(args.model)
     if is_onnx(out):
         with needing_extra(out):
-            from mmdpd.inference.onnx_export import export_onnx
+            from mmdpd.runtime.onnx_export import export_onnx
         export_onnx(model, out, args.int8 and _calibration_images(args.int8))
     else:
         model.save(out)

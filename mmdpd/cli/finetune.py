@@ -23,8 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from mmdpd.inference.finetune import finetune
-    from mmdpd.inference.model_file import ModelFile
+    from mmdpd.runtime.model_file import ModelFile
+    from mmdpd.workflows.finetune import finetune
 
     out = model_output(args)
     finetune(ModelFile.read(args.model), args.folder, args.steps, **label_options(args)).save(out)

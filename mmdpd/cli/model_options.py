@@ -35,7 +35,7 @@ def add_model_output(parser: ArgumentParser, what: str = "the model file") -> No
 
 def model_output(args: Namespace, onnx: bool = False) -> Path:
     """Where to write the model file, checked before any work is done."""
-    from mmdpd.inference.settings import is_onnx
+    from mmdpd.runtime.settings import is_onnx
 
     if is_onnx(args.out) and not onnx:
         raise InputError(f"{args.out}: write a .safetensors file, and `mmdpd export` that as ONNX.")

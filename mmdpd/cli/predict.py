@@ -44,8 +44,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from mmdpd.formats.sources import find_sources
-    from mmdpd.inference.locator import Locator
-    from mmdpd.inference.predict import choose_folder, predict
+    from mmdpd.runtime.locator import Locator
+    from mmdpd.workflows.predict import choose_folder, predict
 
     outputs = [name for name in _OUTPUTS if getattr(args, name)]
     sources = find_sources(args.paths)

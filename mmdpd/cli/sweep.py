@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from mmdpd.study.report import write_report
+    from mmdpd.workflows.study.report import write_report
 
     failures, targets = (0, args.targets) if args.tables_only else _sweep(args)
     print(write_report(args.out, targets))
@@ -42,8 +42,8 @@ def run(args: Namespace) -> int:
 def _sweep(args: Namespace) -> tuple[int, list[str]]:
     """How many runs failed, and the targets that all of them have."""
     from mmdpd.config import CONFIGS, find_config
-    from mmdpd.study.plan import plan_runs
-    from mmdpd.study.sweep import holding, sweep
+    from mmdpd.workflows.study.plan import plan_runs
+    from mmdpd.workflows.study.sweep import holding, sweep
 
     study = [path for part in ("baselines", "ablations") for path in CONFIGS.glob(f"{part}/*.py")]
     paths: dict[str, Path] = {}

@@ -10,7 +10,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmdpd.engine.distributed import unwrapped
-from mmdpd.models.segmentors.momentum import MomentumTraining
+from mmdpd.methods.momentum import MomentumTraining
 from mmdpd.models.weights import read_checkpoint
 from mmdpd.registry import HOOKS, MODELS
 

@@ -1,0 +1,116 @@
+"""Writing a model as ONNX, for images of any size."""
+
+import logging
+import math
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+import onnxscript  # noqa: F401  The exporter needs it: better to fail here than half-way.
+import torch
+from onnxruntime import quantization
+
+from mmdpd.errors import InputError
+from mmdpd.formats.files import replacing
+from mmdpd.models.forward import FrozenLocator
+from mmdpd.pipeline.maps import SIZE_MULTIPLE, TileMaps
+from mmdpd.runtime.locator import Locator
+from mmdpd.runtime.model_file import ModelFile
+from mmdpd.runtime.onnx_model import INPUT
+from mmdpd.runtime.settings import to_metadata
+
+_CALIBRATION_SIDE = 384  # Of the middle of a tile. All activations are held in memory.
+_TILES_AN_IMAGE = 20
+
+
+def export_onnx(model: ModelFile, path: Path, calibration: Iterable[np.ndarray] | None) -> None:
+    """Write the model in fp32, or given images to calibrate on, with int8 convolutions."""
+    network = FrozenLocator(model.build())
+    example = torch.zeros(4 * SIZE_MULTIPLE, 5 * SIZE_MULTIPLE, 3, dtype=torch.uint8)
+    sides = {axis: SIZE_MULTIPLE * torch.export.Dim(name) for axis, name in enumerate("hw")}
+    with _quietly():
+        program = torch.onnx.export(
+            network,
+            (example,),
+            input_names=[INPUT],
+            output_names=TileMaps._fields[: len(network(example))],
+            dynamic_shapes=(sides,),
+        )
+        assert program is not None
+        graph = program.model_proto
+        if calibration is not None:
+            graph = _quantized(graph, _tiles(model, calibration))
+    for part in (graph.graph, *graph.graph.node, *graph.graph.value_info):
+        del part.metadata_props[:]  # The exporter's stack traces, with this machine's paths.
+    onnx.helper.set_model_props(graph, to_metadata(model.pipeline))
+    with replacing(path) as scratch:
+        scratch.write_bytes(graph.SerializeToString())
+
+
+def _tiles(model: ModelFile, images: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """The middles of the tiles that the pipeline shows the network, at each of its scales."""
+    locator = Locator(model)
+    tiles: list[np.ndarray] = []
+
+    def record(tile: np.ndarray) -> TileMaps:
+        top, left = (max(side - _CALIBRATION_SIDE, 0) // 2 for side in tile.shape[:2])
+        tiles.append(tile[top : top + _CALIBRATION_SIDE, left : left + _CALIBRATION_SIDE].copy())
+        return locator.forward(tile)
+
+    for image in images:
+        earlier = len(tiles)
+        locator.pipeline.locate(image, record)
+        tiles[earlier:] = tiles[earlier :: math.ceil((len(tiles) - earlier) / _TILES_AN_IMAGE)]
+    if not tiles:
+        raise InputError("None of the images to calibrate on could be read.")
+    return tiles
+
+
+class _Reader(quantization.CalibrationDataReader):
+    def __init__(self, tiles: list[np.ndarray]) -> None:
+        self.feeds = ({INPUT: tile} for tile in tiles)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.feeds, None)
+
+
+def _quantized(graph: onnx.ModelProto, tiles: list[np.ndarray]) -> onnx.ModelProto:
+    with TemporaryDirectory() as folder:
+        quantization.quantize_static(
+            graph,
+            path := Path(folder, "int8.onnx"),
+            _Reader(tiles),
+            op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool", "Resize", "Concat"],
+            nodes_to_exclude=_after_the_features(graph),
+            per_channel=True,
+            # With 8-bit weights, CPUs that lack VNNI would overflow.
+            reduce_range=True,
+            activation_type=quantization.QuantType.QUInt8,
+        )
+        return onnx.load(path)
+
+
+def _after_the_features(graph: onnx.ModelProto) -> list[str]:
+    """The nodes from the head's last layers on. In 8 bits, the top of a peak would be flat."""
+    kept: list[str] = []
+    tensors: set[str] = set()
+    for node in graph.graph.node:
+        if any(name in tensors or name.startswith("locator.head.") for name in node.input):
+            kept.append(node.name)
+            tensors.update(node.output)
+    return kept
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter and the quantizer log every step, and warn of their own insides."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(None):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)

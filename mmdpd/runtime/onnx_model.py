@@ -1,0 +1,53 @@
+"""Running an exported model through ONNX Runtime. Nothing here imports torch."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from mmdpd.errors import InputError
+from mmdpd.pipeline.maps import TileMaps
+from mmdpd.runtime.settings import from_metadata, reading
+
+INPUT = "image"  # 8-bit RGB of shape (H, W, 3). The outputs are the fields of `TileMaps`.
+
+
+@contextmanager
+def needing_extra(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{path}: needs {error.name}. Install mmdpd with its extra [onnx]."
+        ) from error
+
+
+class OnnxForward:
+    """An ONNX model file as a `forward`, with the `pipeline` that decodes it."""
+
+    def __init__(self, path: Path, device: str | None = None) -> None:
+        with needing_extra(path):
+            import onnxruntime
+
+        kind, _, index = (device or "").partition(":")
+        has_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+        gpu = [("CUDAExecutionProvider", dict(device_id=index or 0))] * (has_gpu and kind != "cpu")
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # It would keep a plan for every size of tile.
+        if hasattr(os, "sched_getaffinity"):  # Left alone, it counts cores that it may not use.
+            options.intra_op_num_threads = len(os.sched_getaffinity(0))
+        with reading(path, Exception):  # Its errors have no narrower base.
+            providers = [*gpu, "CPUExecutionProvider"]
+            self.session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
+            metadata = self.session.get_modelmeta().custom_metadata_map
+            self.pipeline = from_metadata(metadata)["pipeline"]
+        # It falls back to the CPU without a word.
+        on_gpu = "CUDAExecutionProvider" in self.session.get_providers()
+        if kind not in ("", "cuda" if on_gpu else "cpu"):
+            raise InputError(f"The device {device!r} can't be used by this ONNX Runtime.")
+
+    def __call__(self, image: np.ndarray) -> TileMaps:
+        return TileMaps(*self.session.run(None, {INPUT: image}))

@@ -1,0 +1,154 @@
+import json
+import math
+import os
+import re
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pytest
+from runs import shell
+from scenes import texture, write_scenes, write_video
+
+from mmdpd.cli import main
+from mmdpd.datasets.masks import draw_mask
+from mmdpd.heads import Heads
+from mmdpd.pipeline.maps import TileMaps
+from mmdpd.workflows.analysis.distance import proxy_a_distance
+from mmdpd.workflows.analysis.head_pixels import HeadPixels
+from mmdpd.workflows.analysis.spread import Spread
+
+ODD_FOLDER = "_<b>$\\x$ & co"
+ODD_IMAGE = '"><img src=x onerror=document.title=1>{}'
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    root = tmp_path_factory.mktemp("analyze")
+    with chdir(root):
+        write_scenes("day", "day", 4)
+        write_scenes(ODD_FOLDER, "night", 4, name=ODD_IMAGE)
+        write_scenes("bare", "day", 6, labels=False, split="train")
+        assert main(["analyze", ODD_FOLDER, "bare", "--source", "day", "--max-images", "4"]) == 0
+    return root / "analysis"
+
+
+def test_the_figures_agree_with_evaluate_and_place_the_cameras(report, mmdpd):
+    findings = json.loads((report / "report.json").read_text())
+    day, night, bare = findings["runs"]
+    scores = json.loads(mmdpd("evaluate", report.parent / ODD_FOLDER, "--json").out)
+
+    assert {**night["scores"], "radius": 8} == scores
+    [at_own_cut] = [point for point in night["precision_recall"] if point["score"] == 0.3]
+    assert at_own_cut == dict(score=0.3, precision=scores["precision"], recall=scores["recall"])
+    found = sum(size["heads"] * size["recall"] / 100 for size in night["recall_by_size"])
+    assert found == pytest.approx(scores["tp"])
+    errors = [entry["missed"] + entry["false"] for entry in night["worst"]]
+    assert (errors, sum(errors)) == (sorted(errors)[::-1], scores["fp"] + scores["fn"])
+    assert bare["proxy_a_distance"] < night["proxy_a_distance"]
+    assert "scores" in day and "scores" not in bare
+    assert [(d["images"], d["available"]) for d in findings["domains"]] == [(4, 4), (4, 4), (4, 6)]
+    assert findings["domains"][1]["rgb_mean"][0] < 0.6 * findings["domains"][0]["rgb_mean"][0]
+    assert len(list(report.glob("*.png"))) == 7
+
+
+def test_the_page_opens_in_a_browser_with_its_pictures_and_names_as_text(report, tmp_path):
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser:
+        pytest.skip("needs Chromium on the PATH")
+    shutil.copy(report / "report.html", tmp_path)  # Alone: it must need no other file.
+    (tmp_path / "probe.html").write_text(
+        """<iframe src="report.html"></iframe><pre></pre><script>onload = () => {
+            const page = frames[0].document;
+            const widths = [...page.images].map(image => image.naturalWidth);
+            const facts = {title: page.title, text: page.body.innerText, widths};
+            document.querySelector("pre").textContent = [...JSON.stringify(facts)].map(
+                letter => letter.codePointAt(0)).join(" ");
+        }</script>"""
+    )
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
+    flags += " --no-sandbox" * (os.geteuid() == 0)
+    profile = f"--user-data-dir={tmp_path / 'profile'}"
+
+    dom = shell(browser, *flags.split(), profile, (tmp_path / "probe.html").as_uri()).stdout
+
+    page = json.loads("".join(chr(int(n)) for n in re.search("<pre>(.*)</pre>", dom)[1].split()))
+    assert page["title"] == "mmdpd: domain report"
+    assert ODD_FOLDER in page["text"]
+    assert ODD_IMAGE.format("0.png") in page["text"]
+    assert len(page["widths"]) > 7 and min(page["widths"]) > 500
+
+
+def test_videos_and_several_models_need_no_source_and_overwrite_nothing(mmdpd, monkeypatch):
+    monkeypatch.delenv("MMDPD_DATA", raising=False)
+    write_video(Path("clip.mp4"), [texture((64, 48), seed) for seed in range(9)])
+    assert mmdpd("export", "--out", "copy.safetensors").code == 0
+    command = ["analyze", "clip.mp4", "--model", "bundled", "--model", "copy.safetensors"]
+
+    assert mmdpd(*command, "--max-images", 3).out == "analysis/report.html\n"
+
+    findings = json.loads(Path("analysis/report.json").read_text())
+    assert (findings["domains"][0]["images"], len(findings["runs"])) == (3, 2)
+    assert "not known to be the training data" in Path("analysis/report.html").read_text()
+    assert "--overwrite" in mmdpd(*command).err
+
+
+def test_broken_labels_are_not_taken_for_none(mmdpd):
+    write_scenes("set", "day", 2, labels=False)
+    Path("set/0.xml").write_text("<annotation>")
+    outcome = mmdpd("analyze", "set", "--source", "set")
+    assert (outcome.code, "0.xml" in outcome.err) == (1, True)
+    assert "nor one of shha" in mmdpd("analyze", "nowhere").err
+
+
+def test_head_pixels_equal_a_worked_example():
+    truth = Heads.with_extents(np.array([[10.0, 10], [30, 10]]), np.array([10.0, 10]))
+    confidence = draw_mask(truth, (40, 20)) * np.where(np.arange(40) < 20, 0.8, 0.2)
+    pixels = HeadPixels()
+    pixels.add(TileMaps(confidence, np.full_like(confidence, 0.5)), truth, (40, 20), 1)
+    summary = pixels.summary()
+    assert summary["passing"] == 50
+    assert summary["uncertainty"] == pytest.approx(-(0.8 * math.log(0.8) + 0.2 * math.log(0.2)) / 2)
+    assert summary["pixel_error"] == pytest.approx(100 * 21 / 800)
+    assert [summary["confidence"][key] for key in ("mean", "deviation")] == pytest.approx(
+        [0.5, 0.3]
+    )
+
+
+def test_a_spread_gives_numpys_quantiles():
+    values, spread = np.random.default_rng(0).beta(2, 5, 9000), Spread(np.linspace(0, 1, 101))
+    for part in np.split(values, 3):
+        spread.add(part)
+    expected = np.quantile(values, [0.05, 0.25, 0.5, 0.75, 0.95])
+    assert spread.summary()["box"] == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(0, 0), (2, 2 * (1 - 2 * 0.1587)), (20, 2)])
+def test_the_proxy_a_distance_of_two_gaussians(shift, expected):
+    first, second = np.random.default_rng(0).normal(size=(2, 200, 9, 4))
+    second[..., 0] += shift
+    assert proxy_a_distance(list(first), list(second[:120])) == pytest.approx(expected, abs=0.1)
+
+
+def test_the_proxy_a_distance_gains_nothing_from_recognising_an_image():
+    rng = np.random.default_rng(0)
+    images = [np.tile(rng.normal(size=64), (9, 1)) for _ in range(60)]
+    assert proxy_a_distance(images[:30], images[30:]) < 0.6
+    assert proxy_a_distance(images[:3], images[3:]) is None
+
+
+def test_our_own_results_are_taken_neither_for_labels_nor_for_images(mmdpd):
+    write_scenes("set", "day", 1, labels=False)
+    assert (
+        mmdpd("predict", "set", "--out", "set/out", "--csv", "--labelme", "--plot", "--fast").code
+        == 0
+    )
+    command = ["analyze", "set", "--source", "set", "--format", "points", "--overwrite", "--out"]
+    for _ in range(2):
+        assert mmdpd(*command, "set/report").code == 0
+        [domain] = json.loads(Path("set/report/report.json").read_text())["domains"]
+        assert (domain["images"], domain["radius"]) == (1, None)
+    assert "0.png: has no labels" in mmdpd("evaluate", "set").err
+    assert "holds the input" in mmdpd(*command, "set").err
