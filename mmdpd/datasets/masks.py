@@ -10,7 +10,7 @@ from mmdpd.ranges import unroll
 
 # Discs this far apart have no pixels that touch, even corner to corner (√2 px).
 _GAP = 1.5
-_RADIUS_PER_EXTENT = 0.28
+RADIUS_PER_EXTENT = 0.28
 _MAX_RADIUS = 8
 
 
@@ -22,7 +22,10 @@ def draw_mask(heads: Heads, size_wh: tuple[int, int], pixel: float = 1) -> np.nd
 
 
 def blob_pixels(
-    heads: Heads, size_wh: tuple[int, int], max_radius: float
+    heads: Heads,
+    size_wh: tuple[int, int],
+    max_radius: float,
+    radius_per_extent: float = RADIUS_PER_EXTENT,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel that a blob covers, as an index into the flattened map, and its head's index.
 
@@ -39,7 +42,7 @@ def blob_pixels(
         drawn = np.delete(drawn, crowded[:, 1])
         tree = KDTree(centres[drawn])
     clearance = (tree.query(tree.data, 2)[0][:, 1] - _GAP) / 2
-    wanted = (_RADIUS_PER_EXTENT * head_extents(heads)[drawn]).clip(1, max_radius)
+    wanted = (radius_per_extent * head_extents(heads)[drawn]).clip(1, max_radius)
     radii = np.minimum(wanted, clearance)
 
     distances, *offsets_xy = _nearest_first(int(radii.max()))

@@ -21,10 +21,6 @@ class DPD(MomentumTraining):
         generator: Config of the proxy domain generator. By default it has the shape of the
             locator's threshold learner.
         proxy_dice_weight, proxy_l1_weight: Of the two halves of Eq. 25.
-        dice_moves_thresholds: As in the paper. Off, Dice only sharpens the confidence, and so
-            doesn't drag both thresholds upward.
-        proxy_dice_power: As for `dice_loss`. On binary maps 2 gives Eq. 25's value too, but
-            almost no gradient where they agree.
     """
 
     def __init__(
@@ -32,8 +28,6 @@ class DPD(MomentumTraining):
         generator: dict | None = None,
         proxy_dice_weight: float = 1,
         proxy_l1_weight: float = 1,
-        dice_moves_thresholds: bool = True,
-        proxy_dice_power: int = 1,
         **momentum: Any,
     ) -> None:
         super().__init__(**momentum)
@@ -42,8 +36,6 @@ class DPD(MomentumTraining):
         self.add_module("momentum", self._modules.pop("momentum"))
         self.proxy_dice_weight = proxy_dice_weight
         self.proxy_l1_weight = proxy_l1_weight
-        self.dice_moves_thresholds = dice_moves_thresholds
-        self.proxy_dice_power = proxy_dice_power
 
     def build_proxy(self, generator: dict | None, head: dict) -> nn.Module:
         if generator is None and not isinstance(head["threshold"], dict):
@@ -58,13 +50,15 @@ class DPD(MomentumTraining):
     def proxy_domain_loss(
         self, images: Tensor, features: Tensor, maps: Maps, weight: Tensor
     ) -> dict[str, Tensor]:
-        """Dice plus L1 between the locator's binary map and the proxy domain's (Eq. 25)."""
+        """Dice plus L1 between the locator's binary map and the proxy domain's (Eq. 25).
+
+        It moves the two thresholds only (Eq. 24). Squared Dice has plain Dice's value on binary
+        maps, without the gradient on agreed background that ends in two empty maps.
+        """
         pair = maps, self.proxy_maps(images, features, maps)
-        binary, proxy_binary = (part.binary for part in pair)
+        binary, proxy_binary = (binarize(p.confidence.detach(), p.threshold) for p in pair)
+        dice = dice_loss(binary, proxy_binary, weight, power=2)
         l1 = l1_loss(binary, proxy_binary, weight)
-        if not self.dice_moves_thresholds:
-            binary, proxy_binary = (binarize(p.confidence, p.threshold.detach()) for p in pair)
-        dice = dice_loss(binary, proxy_binary, weight, self.proxy_dice_power)
         return {
             "loss_proxy_dice": self.proxy_dice_weight * dice,
             "loss_proxy_l1": self.proxy_l1_weight * l1,

@@ -18,17 +18,12 @@ class MomentumTraining(ERM):
 
     Args:
         momentum_weight: Of Eq. 22.
-        second_view: Config of a `StrongView`. The locator then sees the second crops through it,
-            while the momentum model sees them as they are. The paper has none.
     """
 
-    def __init__(
-        self, momentum_weight: float = 1, second_view: dict | None = None, **erm: Any
-    ) -> None:
+    def __init__(self, momentum_weight: float = 1, **erm: Any) -> None:
         super().__init__(**erm)
         self.momentum = deepcopy(self.locator).requires_grad_(False).eval()
         self.momentum_weight = momentum_weight
-        self.second_view = MODELS.build(second_view or dict(type="StrongView"))
 
     def init_weights(self) -> None:
         self.locator.init_weights()
@@ -40,10 +35,8 @@ class MomentumTraining(ERM):
             return super().loss(images, targets)
         with torch.no_grad():
             averaged = self.momentum(second["inputs"])
-        seen, averaged, weight = self.second_view.with_maps(
-            second["inputs"], averaged, second["data_samples"]["weight"]
-        )
-        features = self.locator.encode(torch.cat([images, seen]))
+        weight = second["data_samples"]["weight"]
+        features = self.locator.encode(torch.cat([images, second["inputs"]]))
         maps = self.locator.decode(features)
         crop_1, crop_2 = slice(len(images)), slice(len(images), None)
         first_maps = maps[crop_1]

@@ -18,7 +18,7 @@ from mmdpd.registry import MODELS
 
 NAMES = [
     f"{folder}/{path.stem}"
-    for folder in ("baselines", "ablations", "variants", "leco")
+    for folder in ("baselines", "ablations", "leco")
     for path in sorted((CONFIGS / folder).glob("*.py"))
 ]
 OWN_TERMS = {

@@ -55,7 +55,9 @@ def test_the_momentum_model_starts_as_a_copy_and_moves_by_eq_23(run):
 
 def test_the_generator_rests_in_the_erm_phase_and_learns_after_it(tmp_path):
     # No weight decay, which would move the weights without any gradient.
-    options = {"optim_wrapper.optimizer.weight_decay": 0, "model.dice_moves_thresholds": True}
+    options = {"optim_wrapper.optimizer.weight_decay": 0}
+    # This decoder starts near the thresholds, so that the two binary maps differ.
+    options["model.locator.head.decoder.type"] = "DeconvDecoder"
     states = record(tiny_config(tmp_path, **options)).states
     start, switch, end = (part(states[step], "generator.") for step in (0, 3, 6))
     assert torch.equal(start, switch)

@@ -9,7 +9,6 @@ from runs import tiny_config
 from torch import nn
 
 from mmdpd.errors import InputError
-from mmdpd.methods import StrongView
 from mmdpd.methods.baselines.coral import coral_penalty
 from mmdpd.methods.baselines.efdm import mix_sorted
 from mmdpd.methods.baselines.environments import density_bands
@@ -198,22 +197,6 @@ def test_squared_dice_has_eq_25s_value_and_no_gradient_where_the_maps_agree():
     assert dice_loss(first, second, power=2) == dice_loss(first, second)
     [gradient] = torch.autograd.grad(dice_loss(first, first.detach(), power=2), first)
     assert gradient.tolist() == pytest.approx([0] * 4, abs=1e-7)
-
-
-def test_a_zoomed_view_moves_the_image_and_its_maps_together():
-    images = torch.zeros(1, 32, 32, 3, dtype=torch.uint8)
-    images[0, 4:8, 24:28] = 255
-    logits = images[:, None, :, :, 0] / 255 * 10 - 5
-    maps = Maps(logits, logits.sigmoid(), torch.full_like(logits, 0.5))
-
-    seen, moved, weight = StrongView(zoom=(0.5, 0.5)).with_maps(
-        images, maps, torch.ones_like(logits)
-    )
-
-    expected = [[10, 20], [10, 21], [11, 20], [11, 21]]
-    assert (seen[0, :, :, 0] == 255).nonzero().tolist() == expected
-    assert (moved.binary * weight)[0, 0].nonzero().tolist() == expected
-    assert weight.sum() == 16 * 16
 
 
 @pytest.mark.parametrize("shape", [(3, 2, 1), (2, 2, 0)])

@@ -29,9 +29,8 @@ class Returns(nn.Module):
         return self.value
 
 
-def dpd(tmp_path, **settings):
-    published = dict(proxy_dice_weight=1, dice_moves_thresholds=True, _scope_="mmdpd")
-    return MODELS.build({**tiny_config(tmp_path).model, **published, **settings})
+def dpd(tmp_path):
+    return MODELS.build({**tiny_config(tmp_path).model, "_scope_": "mmdpd"})
 
 
 def test_erm_terms_equal_a_worked_example():
@@ -54,9 +53,8 @@ def test_momentum_loss_equals_a_worked_example(tmp_path):
     assert loss.item() == pytest.approx((0.01 + 0.04) / 2 + 1 / 2)
 
 
-@pytest.mark.parametrize("moves", [True, False])
-def test_proxy_domain_loss_is_dice_plus_l1_and_reaches_both_thresholds(tmp_path, moves):
-    model = dpd(tmp_path, dice_moves_thresholds=moves)
+def test_proxy_domain_loss_is_dice_plus_l1_and_reaches_the_thresholds_only(tmp_path):
+    model = dpd(tmp_path)
     maps = maps_of(row(0.9, 0.4, 0.35, 0.1).requires_grad_())  # Binary: 1 0 0 0.
     maps.threshold.requires_grad_()
     proxy_threshold = row(0.3, 0.3, 0.3, 0.3).requires_grad_()  # Binary: 1 1 1 0.
@@ -67,11 +65,39 @@ def test_proxy_domain_loss_is_dice_plus_l1_and_reaches_both_thresholds(tmp_path,
     assert losses["loss_proxy_dice"].item() == pytest.approx(1 - (2 * 1 + 1) / (1 + 3 + 1))
     assert losses["loss_proxy_l1"].item() == pytest.approx(2 / 4)
     sum(losses.values()).backward()
-    for threshold in (maps.threshold, proxy_threshold):
+    for threshold, sign in ((maps.threshold, 1), (proxy_threshold, -1)):
         where_they_differ, on_background = threshold.grad.flatten()[[1, 3]]
-        assert where_they_differ != 0
-        assert (on_background < 0) == moves
-    assert maps.confidence.grad.flatten()[0] < 0 < maps.confidence.grad.flatten()[3]  # It sharpens.
+        assert where_they_differ.sign() == sign  # The two approach each other.
+        assert on_background == 0
+    assert maps.confidence.grad is None
+
+
+def test_plain_dice_empties_the_map_and_the_proxy_domain_loss_does_not(tmp_path):
+    model, mask = dpd(tmp_path), row(*[1] * 50, *[0] * 950)
+    weight = torch.ones_like(mask)
+
+    def plain(maps):
+        proxy = binarize(maps.confidence, model.generator())
+        return dice_loss(maps.binary, proxy) + (maps.binary - proxy).abs().mean()
+
+    def ours(maps):
+        return sum(model.proxy_domain_loss(None, None, maps, weight).values())
+
+    def head_pixels_after(proxy_loss):
+        """As in a network, all pixels share their parameters."""
+        bias, own, other = (torch.tensor(v, requires_grad=True) for v in (-2.0, 0.0, 0.1))
+        optimizer = torch.optim.Adam([bias, own, other], 0.05)
+        for _ in range(100):
+            confidence = (bias + 2.5 * mask).sigmoid()
+            model.generator = Returns(0.2 + 0.5 * other.sigmoid())
+            maps = Maps(confidence.logit(), confidence, (0.2 + 0.5 * own.sigmoid()) * weight)
+            supervised = ERMLoss(mse=1, l1=1)(maps, dict(mask=mask, weight=weight))
+            optimizer.zero_grad()
+            (sum(supervised.values()) + proxy_loss(maps)).backward()
+            optimizer.step()
+        return maps.binary.sum().item()
+
+    assert (head_pixels_after(plain), head_pixels_after(ours)) == (0, 50)
 
 
 def test_binarisation_passes_its_gradient_straight_through():

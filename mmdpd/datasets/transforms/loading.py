@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from mmengine.structures import BaseDataElement
 
-from mmdpd.datasets.masks import blob_pixels, head_extents
+from mmdpd.datasets.masks import RADIUS_PER_EXTENT, blob_pixels, head_extents
 from mmdpd.errors import InputError
 from mmdpd.formats.images import read_image
 from mmdpd.heads import Heads
@@ -43,17 +43,21 @@ class LoadTrainImage:
 
 @TRANSFORMS.register_module()
 class PackTrainInputs:
-    """Draws the crop's mask, with blobs of at most `max_radius` pixels.
+    """Draws the crop's mask, in which a blob is 1, or a model-labelled head's score.
 
-    A blob is 1, or if its head is model-labelled, that head's score.
+    Args:
+        max_radius: Of a blob, in the crop's pixels.
+        radius_per_extent: A blob's radius as a share of its head's extent. IIM's is about 0.42.
     """
 
-    def __init__(self, max_radius: float = 8) -> None:
-        self.max_radius = max_radius
+    def __init__(self, max_radius: float = 8, radius_per_extent: float = RADIUS_PER_EXTENT) -> None:
+        self.max_radius, self.radius_per_extent = max_radius, radius_per_extent
 
     def __call__(self, sample: dict) -> dict:
         image, heads, valid = sample["img"], sample["heads"], sample["valid"]
-        pixels, owners = blob_pixels(heads, image.shape[1::-1], self.max_radius)
+        pixels, owners = blob_pixels(
+            heads, image.shape[1::-1], self.max_radius, self.radius_per_extent
+        )
         mask, weight, log_extent = maps = np.zeros((3, 1, *valid.shape), np.float32)
         weight[:] = valid
         mask.ravel()[pixels] = 1 if heads.scores is None else heads.scores[owners]
