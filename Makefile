@@ -3,7 +3,7 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 DEMO := work_dirs/dpd_demo
 
-.PHONY: install demo test
+.PHONY: install demo quick test
 
 install: .venv/installed
 
@@ -21,6 +21,9 @@ demo: install
 		> $(DEMO)/scores.md
 	@cat $(DEMO)/scores.md
 	@echo "The table is in $(DEMO)/scores.md. Look at $(DEMO)/pictures/night/0.jpg."
+
+quick: install
+	$(BIN)/pytest -m "not slow"
 
 test: install
 	$(BIN)/ruff check .
