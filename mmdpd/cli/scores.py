@@ -8,6 +8,8 @@ from typing import Any
 
 from mmdpd.formats.markdown import markdown_table
 
+_ACCURACY = ("f1", "precision", "recall")
+
 
 def add_radius_option(parser: ArgumentParser, default: str) -> None:
     parser.add_argument(
@@ -31,16 +33,19 @@ def print_scores(name: str, scores: Mapping[str, Any], as_json: bool) -> None:
 
 def format_table(rows: Mapping[str, Mapping[str, Any]]) -> str:
     """A Markdown table with a row a target."""
-    table = [["Target", "Images", "F1", "Precision", "Recall", "Radius", "MAE", "RMSE"]]
+    table = [["Target", "Images", "F1", "Precision", "Recall", "Radius", "MAE", "RMSE", "Bias"]]
     for name, scores in rows.items():
+        has_no_head = scores.get("tp") == scores.get("fn") == 0  # Then only the counts tell.
+        accuracy = ["-" if has_no_head else _figure(scores, key) for key in _ACCURACY]
         radius = scores["radius"]
-        *accuracy, mae, rmse = (
-            f"{scores[key]:.2f}" if key in scores else "-"
-            for key in ("f1", "precision", "recall", "mae", "rmse")
-        )
         radius = radius if isinstance(radius, str) else f"{radius:g} px"
-        table.append([name, str(scores["images"]), *accuracy, radius, mae, rmse])
+        counts = _figure(scores, "mae"), _figure(scores, "rmse"), _figure(scores, "bias", "+")
+        table.append([name, str(scores["images"]), *accuracy, radius, *counts])
     return markdown_table(table)
+
+
+def _figure(scores: Mapping[str, Any], key: str, sign: str = "") -> str:
+    return f"{scores[key]:{sign}.2f}" if key in scores else "-"
 
 
 def _radius(text: str) -> str | float:

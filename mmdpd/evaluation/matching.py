@@ -1,25 +1,20 @@
 """Which prediction found which head."""
 
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import Literal
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import maximum_flow
+from scipy.spatial import KDTree
 
 from mmdpd.errors import InputError
-from mmdpd.evaluation.bipartite import largest_matching
-from mmdpd.evaluation.nearby import pairs_within
 from mmdpd.heads import Heads
 
 Radius = Literal["small", "large"] | float
-_BATCH = 20_000  # Pairs. The solver takes longer to start than to match a usual image.
-
-
-class _Pairs(NamedTuple):
-    """The indices of heads and of the predictions within their reach, and how many there are."""
-
-    heads: np.ndarray
-    predictions: np.ndarray
-    counts: tuple[int, int]
+MAX_PAIRS = 20_000_000  # The densest public images have under a million.
+_HEADS_AT_ONCE = 256  # So that too many pairs are refused before all are counted.
+_FARTHEST = 1e100  # Pixels. The tree squares its distances, which must not overflow.
 
 
 def has_radii(truth: Heads) -> bool:
@@ -29,33 +24,11 @@ def has_radii(truth: Heads) -> bool:
 
 def match(predicted: Heads, truth: Heads, radius: Radius) -> np.ndarray:
     """For each true head, the index of its prediction in a largest matching, or -1."""
-    return next(match_each([(predicted, truth)], radius))
-
-
-def match_each(images: Iterable[tuple[Heads, Heads]], radius: Radius) -> Iterator[np.ndarray]:
-    """`match` for the predicted and true heads of each of many images."""
-    batch, size = [], 0
-    for predicted, truth in images:
-        heads, predictions = pairs_within(
-            truth.points, _match_radii(truth, radius), predicted.points
-        )
-        batch.append(_Pairs(heads, predictions, (len(truth), len(predicted))))
-        if (size := size + len(heads)) > _BATCH:
-            yield from _match_as_one(batch)
-            batch, size = [], 0
-    if batch:
-        yield from _match_as_one(batch)
-
-
-def _match_as_one(batch: list[_Pairs]) -> Iterator[np.ndarray]:
-    starts = np.cumsum([(0, 0), *(pairs.counts for pairs in batch)], axis=0)
-    heads, predictions = (
-        np.concatenate([pairs[side] + starts[n, side] for n, pairs in enumerate(batch)])
-        for side in (0, 1)
-    )
-    partners = largest_matching(heads, predictions, starts[-1, 0])
-    for own, first in zip(np.split(partners, starts[1:-1, 0]), starts[:-1, 1], strict=True):
-        yield np.maximum(own - first, -1)
+    radii = _match_radii(truth, radius)
+    if not len(truth) or not len(predicted):
+        return np.full(len(truth), -1)
+    heads, predictions = _pairs_in_reach(truth.points, radii, predicted.points)
+    return _largest_matching(heads, predictions, len(truth), len(predicted))
 
 
 def _match_radii(truth: Heads, radius: Radius) -> np.ndarray:
@@ -68,3 +41,41 @@ def _match_radii(truth: Heads, radius: Radius) -> np.ndarray:
             f"heads without a size have no {radius} radius. Give a radius in pixels, such as 8."
         )
     return truth.radii[:, ("small", "large").index(radius)]
+
+
+def _pairs_in_reach(
+    centres_xy: np.ndarray, radii: np.ndarray, points_xy: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of each centre, and of each point within its radius."""
+    tree = KDTree(points_xy.clip(-_FARTHEST, _FARTHEST))
+    centres_xy = centres_xy.clip(-_FARTHEST, _FARTHEST)
+    reaching = np.flatnonzero(radii >= 0)  # A few published radii are negative.
+    groups = np.array_split(reaching, len(reaching) // _HEADS_AT_ONCE + 1)
+    counts = np.zeros(len(radii), int)
+    for group in groups:
+        counts[group] = tree.query_ball_point(centres_xy[group], radii[group], return_length=True)
+        if counts.sum() > MAX_PAIRS:
+            raise InputError(f"over {MAX_PAIRS:,} pairs lie within reach. Use a smaller radius.")
+    points = [
+        np.fromiter(chain(*tree.query_ball_point(centres_xy[group], radii[group])), int)
+        for group in groups
+    ]
+    return np.arange(len(radii)).repeat(counts), np.concatenate(points)
+
+
+def _largest_matching(left: np.ndarray, right: np.ndarray, lefts: int, rights: int) -> np.ndarray:
+    """For each left node of a graph with these edges, its partner on the right or -1.
+
+    It is a maximum flow from a source, through the left and the right nodes, to a sink. SciPy's own
+    bipartite matching takes exponential time on dense crowds.
+    """
+    source, sink = lefts + rights, lefts + rights + 1
+    starts = np.concatenate([np.full(lefts, source), left, lefts + np.arange(rights)])
+    ends = np.concatenate([np.arange(lefts), lefts + right, np.full(rights, sink)])
+    edges = starts.astype(np.int32), ends.astype(np.int32)
+    network = csr_array((np.ones(len(starts), np.int32), edges), shape=(sink + 1, sink + 1))
+    flow = maximum_flow(network, source, sink).flow.tocoo()
+    is_matched = (flow.row < lefts) & (flow.data > 0)
+    partners = np.full(lefts, -1)
+    partners[flow.row[is_matched]] = flow.col[is_matched] - lefts
+    return partners

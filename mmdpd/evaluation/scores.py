@@ -1,12 +1,12 @@
 """Localisation and count scores over a set of images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from mmdpd.evaluation.matching import Radius, match_each
+from mmdpd.evaluation.matching import Radius, match
 from mmdpd.heads import Heads
 
 
@@ -22,18 +22,16 @@ class Tally:
 
     @classmethod
     def of(cls, predicted: Heads, truth: Heads, radius: Radius) -> Self:
-        return next(cls.of_each([(predicted, truth)], radius))
-
-    @classmethod
-    def of_each(cls, images: Sequence[tuple[Heads, Heads]], radius: Radius) -> Iterator[Self]:
-        for (predicted, truth), matched in zip(images, match_each(images, radius), strict=True):
-            found = matched >= 0
-            levels = np.full(len(truth), np.nan) if truth.levels is None else truth.levels
-            yield cls(len(predicted), len(truth), int(found.sum()), levels, levels[found])
+        found = match(predicted, truth, radius) >= 0
+        levels = np.full(len(truth), np.nan) if truth.levels is None else truth.levels
+        return cls(len(predicted), len(truth), int(found.sum()), levels, levels[found])
 
 
 def summarize(tallies: Sequence[Tally]) -> dict[str, float]:
-    """F1, precision and recall in percent, from counts summed over the set, and count errors."""
+    """F1, precision and recall in percent, from counts summed over the set, and count errors.
+
+    `bias` is the mean of the predicted count less the true one: above 0, too many are counted.
+    """
     predicted = np.array([tally.predicted for tally in tallies])
     true = np.array([tally.true for tally in tallies])
     found = sum(tally.found for tally in tallies)
@@ -49,6 +47,7 @@ def summarize(tallies: Sequence[Tally]) -> dict[str, float]:
         "mae": _ratio(errors.sum(), len(errors)),
         "rmse": _ratio((errors**2).sum(), len(errors)) ** 0.5,
         "nae": _ratio(relative_errors.sum(), len(relative_errors)),
+        "bias": _ratio((predicted - true).sum(), len(errors)),
         "images": len(tallies),
         **_recall_by_level(tallies),
     }

@@ -18,9 +18,8 @@ def score_files(predictions: Path, ground_truth: Path, radius: Radius) -> dict[s
                 f"{path}: has no line for {len(absent)} of the other file's images, such as "
                 f"{absent[0]}. Both must list the same ids; an image with no heads is `id 0`."
             )
-    images = [(predicted[image], heads) for image, heads in truth.items()]
     try:
-        tallies = list(Tally.of_each(images, radius))
+        tallies = [Tally.of(predicted[image], heads, radius) for image, heads in truth.items()]
     except InputError as error:
         raise InputError(f"{ground_truth}: {error}") from error
     return {**summarize(tallies), "radius": radius}

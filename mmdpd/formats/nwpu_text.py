@@ -60,7 +60,11 @@ def format_line(image_id: str, heads: Heads) -> str:
 def _read_lines(path: Path) -> dict[str, _Line]:
     table = Table(path, decode(path, read_bytes(Path(path))))
     lines: dict[str, _Line] = {}
-    for number, name, values in table.named_rows():
+    for number, (name, *cells) in table.data_rows():
+        try:
+            values = np.array(table.numbers(cells))
+        except ValueError as error:
+            raise FileError(path, number, str(error)) from error
         if not name or not len(values) or values[0] < 0 or values[0] % 1:
             raise FileError(path, number, "a line starts with an id and a whole count. Correct it.")
         if (image := canonical_id(name)) in lines:

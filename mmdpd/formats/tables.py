@@ -4,12 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import dropwhile, islice
 from pathlib import Path
-
-import numpy as np
 
 from mmdpd.formats.text import FileError, finite
 
@@ -53,16 +50,6 @@ class Table:
         rows = dropwhile(lambda row: self.is_prose(row[1]), self.rows())
         return (row for row in rows if not is_comment(row[1]))
 
-    def named_rows(self) -> Iterator[tuple[int, str, np.ndarray]]:
-        """Each data row's line number, its first cell, and the numbers in its other cells."""
-        is_plain = self.is_spaced and "," not in self._text and '"' not in self._text
-        read = self._spaced_numbers if is_plain else self.numbers
-        for line, (name, *rest) in self._split_once() if is_plain else self.data_rows():
-            try:
-                yield line, name, np.asarray(read(rest), float)
-            except ValueError as error:
-                raise FileError(self.path, line, str(error)) from error
-
     def first_data_row(self) -> list[str]:
         return next((cells for _, cells in self.data_rows()), [])
 
@@ -78,35 +65,16 @@ class Table:
         """The cells' values, with either decimal mark. A bad cell raises ValueError."""
         return [self._number(cell) for cell in cells]
 
-    def _split_once(self) -> Iterator[tuple[int, list[str]]]:
-        """The data rows, with all but the first cell left in one string."""
-        for first, _ in islice(self.data_rows(), 1):
-            for line, text in enumerate(islice(self._lines(), first - 1, None), first):
-                if (cells := text.split(maxsplit=1)) and not is_comment(cells):
-                    yield line, cells
-
-    def _spaced_numbers(self, cells: Sequence[str]) -> np.ndarray | list[float]:
-        """NumPy reads a string far faster than `numbers`, which is left to say what is wrong."""
-        if not cells:
-            return []
-        if not cells[0].encode().translate(None, b"0123456789 \r\n"):
-            return np.fromstring(cells[0], int, sep=" ")
-        with suppress(ValueError):
-            values = np.loadtxt(cells, comments=None, ndmin=1)
-            if np.isfinite(values).all():
-                return values
-        return self.numbers(cells[0].split())
-
     def _number(self, cell: str) -> float:
-        if cell.isdecimal() and len(cell) < 16:
-            return float(cell)
-        doubtful = _PERHAPS_THOUSANDS.fullmatch(cell)
-        if doubtful and doubtful[1] != self._decimal_mark:
-            raise ValueError(
-                f"in {cell!r}, the {doubtful[1]!r} may mark decimals or thousands. "
-                "Save the numbers with two decimals and no thousands separator."
-            )
-        return finite(cell.replace(",", ".") if "," in cell and is_number(cell) else cell)
+        if ("." in cell or "," in cell) and is_number(cell):
+            doubtful = _PERHAPS_THOUSANDS.fullmatch(cell)
+            if doubtful and doubtful[1] != self._decimal_mark:
+                raise ValueError(
+                    f"in {cell!r}, the {doubtful[1]!r} may mark decimals or thousands. "
+                    "Save the numbers with two decimals and no thousands separator."
+                )
+            cell = cell.replace(",", ".")
+        return finite(cell)
 
     @cached_property
     def _decimal_mark(self) -> str | None:

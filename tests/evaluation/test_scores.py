@@ -9,8 +9,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from mmdpd import Heads, InputError
-from mmdpd.evaluation import matching, nearby
-from mmdpd.evaluation.matching import match, match_each
+from mmdpd.evaluation import matching
+from mmdpd.evaluation.matching import match
 from mmdpd.evaluation.scores import Tally, summarize
 
 
@@ -65,18 +65,6 @@ def test_a_dense_crowd_is_matched_whole():
     assert sorted(match(Heads(predicted), Heads(true), 30)) == list(range(20_000))
 
 
-@pytest.mark.parametrize("batch", [30, 10_000])
-def test_images_match_together_as_they_do_alone(monkeypatch, batch):
-    monkeypatch.setattr(matching, "_BATCH", batch)
-    rng = np.random.default_rng(0)
-    images = [
-        [Heads(rng.uniform(0, 20, (rng.choice([0, 1, 9, 40]), 2))) for _ in range(2)]
-        for _ in range(60)
-    ]
-    together = [matched.tolist() for matched in match_each(images, 3)]
-    assert together == [match(*image, 3).tolist() for image in images]
-
-
 def test_a_decimal_distance_of_exactly_the_radius_is_a_hit():
     assert match(Heads([(0.2, 5)]), Heads([(4.2, 5)]), 4).tolist() == [0]
 
@@ -91,17 +79,30 @@ def test_scores_follow_a_worked_example():
 
     assert (large["tp"], large["fp"], large["fn"], large["f1"]) == (2, 4, 0, 50)
     assert (large["mae"], large["nae"]) == (2, 0.5)
+    assert (large["bias"], summarize([Tally.of(none, truth, 8)])["bias"]) == (2, -2)
     assert large["rmse"] == pytest.approx(5**0.5)
     assert (small["recall_level_1"], small["recall_level_3"]) == (0, 100)
 
 
 def test_too_many_pairs_are_refused(monkeypatch):
-    monkeypatch.setattr(nearby, "MAX_PAIRS", 99)
+    monkeypatch.setattr(matching, "MAX_PAIRS", 99)
     heap = Heads(np.zeros((10, 2)))
     with pytest.raises(InputError, match="smaller radius"):
         match(heap, heap, 1)
 
 
+def test_coordinates_whose_squares_overflow_are_still_scored():
+    assert match(Heads([(1e200, 0), (5, 5)]), Heads([(5, 6), (0, -1e300)]), 4).tolist() == [1, -1]
+
+
+def test_a_set_with_no_head_gets_its_false_alarms_and_no_f1(mmdpd, tmp_path):
+    (tmp_path / "p.txt").write_text("1 1 5 5\n2 0")
+    (tmp_path / "a|b.txt").write_text("1 0\n2 0")
+    row = mmdpd("score", "p.txt", "a|b.txt").out.splitlines()[-1]
+    assert row.replace(" ", "") == r"|a\|b|2|-|-|-|large|0.50|0.71|+0.50|"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("predictions", "truth", "radius", "expected"),
     [
