@@ -18,10 +18,13 @@ DATASETS = _child(
     mmseg.DATASETS,
     "mmdpd.datasets.benchmarks",
     "mmdpd.datasets.crowd",
+    "mmdpd.datasets.empty",
     "mmdpd.datasets.generated",
     "mmdpd.datasets.model_labelled",
+    "mmdpd.datasets.portraits",
     "mmdpd.datasets.unlabelled",
 )
+DATA_SAMPLERS = _child(mmseg.DATA_SAMPLERS, "mmdpd.datasets.mixing")
 TRANSFORMS = _child(mmseg.TRANSFORMS, "mmdpd.datasets.transforms")
 METRICS = _child(mmseg.METRICS, "mmdpd.evaluation.metric")
 
@@ -31,7 +34,6 @@ OPTIM_WRAPPERS = _child(mmseg.OPTIM_WRAPPERS, "mmdpd.engine")
 PARAM_SCHEDULERS = _child(mmseg.PARAM_SCHEDULERS, "mmdpd.engine")
 
 # These hold nothing of ours, but mmengine warns of each registry that a scope lacks.
-DATA_SAMPLERS = _child(mmseg.DATA_SAMPLERS)
 EVALUATOR = _child(mmseg.EVALUATOR)
 LOG_PROCESSORS = _child(mmseg.LOG_PROCESSORS)
 MODEL_WRAPPERS = _child(mmseg.MODEL_WRAPPERS)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -30,6 +31,8 @@ class HeadDataset(BaseDataset):
         radius: What it is scored at: "large", "small" or pixels. By default the large radius if
             every head has a size, and else `point_radius`.
         scale: A factor by which its images are enlarged, in training and in testing.
+        only, without: Patterns, such as `PartA_*`, of the split's images to keep and to leave out.
+            They are matched against a file's name less its suffix.
         pipeline: Training transforms. Without any, it gives whole images for testing.
     """
 
@@ -48,6 +51,8 @@ class HeadDataset(BaseDataset):
         radius: Radius | None = None,
         scale: float = 1,
         pipeline: Sequence[Any] = (),
+        only: Sequence[str] = ("*",),
+        without: Sequence[str] = (),
         **kwargs: Any,
     ) -> None:
         if split not in self.splits:
@@ -60,13 +65,14 @@ class HeadDataset(BaseDataset):
             else Path(os.environ.get("MMDPD_DATA") or "data", self.folder)
         ).expanduser()
         self.split, self.radius, self.scale = split, radius, scale
+        self.only, self.without = only, without
         super().__init__(pipeline=list(pipeline) or [PackTestInputs()], **kwargs)
 
     def entries(self) -> Iterable[Entry]:
         raise NotImplementedError
 
     def load_data_list(self) -> list[dict]:
-        entries = list(self.entries())
+        entries = [entry for entry in self.entries() if self._is_wanted(entry[0].stem)]
         if not entries:
             raise self.missing(f"{self.root} has no images for the split {self.split!r}")
         sized = all(heads is None or has_radii(heads) for _, heads in entries)
@@ -82,6 +88,12 @@ class HeadDataset(BaseDataset):
             dict(img_path=path, img_id=self.image_id(path), heads=heads, **shared)
             for path, heads in entries
         ]
+
+    def _is_wanted(self, name: str) -> bool:
+        def matches(patterns: Sequence[str]) -> bool:
+            return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+        return matches(self.only) and not matches(self.without)
 
     @property
     def has_labels(self) -> bool:

@@ -7,6 +7,7 @@ from mmdpd.engine.momentum import MomentumHook
 from mmdpd.engine.reporting import ProgressBarHook
 from mmdpd.engine.schedule import RelativeTrainLoop, WarmupPolyLR
 from mmdpd.engine.target import TargetHook
+from mmdpd.engine.warm_start import WarmStartHook
 
 __all__ = [
     "AnyDeviceDDP",
@@ -16,5 +17,6 @@ __all__ = [
     "RelativeTrainLoop",
     "SafeCheckpointHook",
     "TargetHook",
+    "WarmStartHook",
     "WarmupPolyLR",
 ]

@@ -7,6 +7,8 @@ with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "Fail to import", UserWarning)
     import mmseg.models  # noqa: F401  A child registry doesn't import its parent's parts.
 
+from mmdpd.models.backbones.context_resnet import ContextResNet
+from mmdpd.models.backbones.dinov2 import DINOv2
 from mmdpd.models.backbones.vgg_fpn import VGGFPN
 from mmdpd.models.decode_heads.decoders import DeconvDecoder, ShuffleDecoder
 from mmdpd.models.decode_heads.iim_head import IIMHead
@@ -21,6 +23,8 @@ __all__ = [
     "ERM",
     "VGGFPN",
     "ConcatFPN",
+    "ContextResNet",
+    "DINOv2",
     "DPDGeneratorHead",
     "DeconvDecoder",
     "ERMLoss",

@@ -7,14 +7,18 @@ from mmdpd.datasets.transforms.clutter import PasteClutter
 from mmdpd.datasets.transforms.crops import HeadSizedCrop, RandomScaledCrop
 from mmdpd.datasets.transforms.loading import LoadTrainImage, PackTestInputs, PackTrainInputs
 from mmdpd.datasets.transforms.photometric import CameraDamage, ColourJitter
+from mmdpd.datasets.transforms.scenes import Caption, PoorLight, TightFrame
 
 __all__ = [
     "CameraDamage",
+    "Caption",
     "ColourJitter",
     "HeadSizedCrop",
     "LoadTrainImage",
     "PackTestInputs",
     "PackTrainInputs",
     "PasteClutter",
+    "PoorLight",
     "RandomScaledCrop",
+    "TightFrame",
 ]

@@ -75,25 +75,31 @@ class HeadSizedCrop(_Crop):
     Args:
         extents: The range, in the crop's pixels.
         on_head: The share of crops that are taken around a head, and not just anywhere.
+        least_fill: The image's shorter side spans at least this share of the crop.
     """
 
     def __init__(
-        self, size: int, extents: tuple[float, float], on_head: float = 0.3, **kwargs: float
+        self,
+        size: int,
+        extents: tuple[float, float],
+        on_head: float = 0.3,
+        least_fill: float = 0.8,
+        **kwargs: float,
     ) -> None:
         super().__init__(size, **kwargs)
-        self.extents, self.on_head = extents, on_head
+        self.extents, self.on_head, self.least_fill = extents, on_head, least_fill
 
     def choose(self, sample: dict) -> tuple[np.ndarray, float]:
         heads: Heads = sample["heads"]
         size_wh = sample["img"].shape[1::-1]
-        centre_xy, scale = random.random(2) * size_wh, log_uniform(0.5, 2)
+        centre_xy, scale = random.random(2) * size_wh, log_uniform(0.3, 2.2)
         if len(heads):
             if chance(self.on_head):
                 centre_xy = heads.points[random.randint(len(heads))]
             nearest = cdist([centre_xy], heads.points).argmin()
             scale = log_uniform(*self.extents) / heads.extents[nearest]
         # Neither mostly padding nor mere blur.
-        scale = min(max(scale, 0.8 * self.size / min(size_wh)), random.uniform(2.5, 4))
+        scale = min(max(scale, self.least_fill * self.size / min(size_wh)), random.uniform(2.5, 4))
         return centre_xy + random.uniform(-0.25, 0.25, 2) * self.size / scale, scale
 
 

@@ -33,7 +33,7 @@ class LoadTrainImage:
             raise InputError(f"{path}: has no labels to train on. Choose another split.")
         image = _pixels(sample)
         sized = Heads.with_extents(heads.points, head_extents(heads), heads.scores)
-        loaded = dict(img=image, heads=sized)
+        loaded = dict(img=image, heads=sized, has_sizes=bool((heads.extents > 0).all()))
         worker = torch.utils.data.get_worker_info()  # Each has a cache of its own.
         if self.used + image.nbytes <= self.budget / (worker.num_workers if worker else 1):
             self.used += image.nbytes
@@ -48,9 +48,16 @@ class PackTrainInputs:
     Args:
         max_radius: Of a blob, in the crop's pixels.
         radius_per_extent: A blob's radius as a share of its head's extent. IIM's is about 0.42.
+        guessed_extents: Teach extents that are guessed from spacing too, and not only boxes'.
     """
 
-    def __init__(self, max_radius: float = 8, radius_per_extent: float = RADIUS_PER_EXTENT) -> None:
+    def __init__(
+        self,
+        max_radius: float = 8,
+        radius_per_extent: float = RADIUS_PER_EXTENT,
+        guessed_extents: bool = True,
+    ) -> None:
+        self.guessed_extents = guessed_extents
         self.max_radius, self.radius_per_extent = max_radius, radius_per_extent
 
     def __call__(self, sample: dict) -> dict:
@@ -62,7 +69,8 @@ class PackTrainInputs:
         weight[:] = valid
         mask.ravel()[pixels] = 1 if heads.scores is None else heads.scores[owners]
         mask *= weight
-        log_extent.ravel()[pixels] = np.log(heads.extents)[owners]
+        if self.guessed_extents or sample["has_sizes"]:  # Where it stays 0, it carries no loss.
+            log_extent.ravel()[pixels] = np.log(heads.extents)[owners]
         targets = zip(("mask", "weight", "log_extent"), torch.from_numpy(maps), strict=True)
         return dict(inputs=torch.from_numpy(image), data_samples=dict(targets))
 

@@ -13,7 +13,7 @@ def load_pretrained(backbone: nn.Module, source: str) -> None:
     """Fill the backbone, or its `trunk` if it has one. The file may hold more, but not less."""
     trunk = getattr(backbone, "trunk", backbone)
     try:
-        weights = read_checkpoint(_local_file(source))["state_dict"]
+        weights = read_checkpoint(local_file(source))["state_dict"]
         # Older files have no batch counters, which matter to nothing.
         needed = {k: v for k, v in trunk.state_dict().items() if "num_batches_tracked" not in k}
         weights = {name: weights[name] for name in needed if name in weights}
@@ -26,7 +26,7 @@ def load_pretrained(backbone: nn.Module, source: str) -> None:
     trunk.load_state_dict(weights, strict=False)
 
 
-def _local_file(source: str) -> Path:
+def local_file(source: str) -> Path:
     path = Path(source).expanduser()
     if path.exists() or path.suffix in (".safetensors", ".pth", ".pt", ".bin"):
         return path

@@ -55,4 +55,5 @@ def _extent_loss(log_extent: Tensor, targets: dict[str, Tensor]) -> Tensor:
         F.interpolate(targets[name], log_extent.shape[2:], mode="nearest-exact")
         for name in ("log_extent", "mask")
     )
+    on_head = on_head * (expected != 0)
     return ((log_extent - expected).abs() * on_head).sum() / (on_head.sum() + 1)
