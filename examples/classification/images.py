@@ -8,14 +8,13 @@ import numpy as np
 from numpy import random
 
 from mmdpd.errors import InputError
-from mmdpd.formats.files import find_files
-from mmdpd.formats.images import IMAGE_SUFFIXES, read_image
+from mmdpd.formats.images import find_images, read_image
 
 
 def list_images(path: Path) -> list[tuple[Path, str]]:
     """Each image with its class. A list's paths start from the list's own folder."""
     if path.is_dir():
-        images = find_files(path, IMAGE_SUFFIXES)
+        images = find_images(path)
         top = os.path.commonpath([image.parent for image in images] or [path])  # Office-31: images/
         entries = [
             (image, image.relative_to(top).parts[0])

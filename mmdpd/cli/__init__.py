@@ -6,12 +6,16 @@ code that does the work inside `run`, so that `--help` stays instant.
 
 import argparse
 import logging
+import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
+from threading import current_thread, main_thread
 
 from mmdpd import __version__
-from mmdpd.errors import InputError
+from mmdpd.errors import SUMMARY, InputError
 from mmdpd.process import tune_process
 
 COMMANDS = (
@@ -41,19 +45,59 @@ _BEYOND_ONNX = {
 
 
 class _Warnings(logging.Handler):
+    """Prints each warning as it comes, and the summary's when the command ends."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.summary: list[str] = []
+
     def emit(self, record: logging.LogRecord) -> None:
-        report(f"warning: {record.getMessage()}")
+        if record.name == SUMMARY:
+            self.summary.append(record.getMessage())
+        else:
+            report(f"warning: {record.getMessage()}")
 
 
-_WARNINGS = _Warnings(logging.WARNING)
+@contextmanager
+def _printing_warnings() -> Iterator[None]:
+    logging.getLogger("mmdpd").addHandler(warnings := _Warnings())
+    try:
+        yield
+    finally:
+        logging.getLogger("mmdpd").removeHandler(warnings)
+        for line in dict.fromkeys(warnings.summary):
+            print(line, file=sys.stderr)
+
+
+class _Stopped(KeyboardInterrupt):
+    """A request to end, by the signal in its `args`."""
+
+
+@contextmanager
+def _stopping_tidily() -> Iterator[None]:
+    """Have `kill` and a closed terminal unwind as Ctrl-C does, so that no temporary file stays."""
+    command = os.getpid()
+
+    def stop(number: int, _: object) -> None:
+        if os.getpid() != command:  # A forked worker, which has nothing of its own to tidy.
+            os._exit(128 + number)
+        raise _Stopped(number)
+
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # What `nohup` ignores stays ignored, and only the main thread may set a handler.
+    numbers = [number for number in known if signal.getsignal(number) == signal.SIG_DFL]
+    with ExitStack() as stack:
+        for number in numbers if current_thread() is main_thread() else []:
+            stack.callback(signal.signal, number, signal.signal(number, stop))
+        yield
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     tune_process()
     args = _parser().parse_args(argv)
-    logging.getLogger("mmdpd").addHandler(_WARNINGS)
     try:
-        return args.run(args)
+        with _stopping_tidily(), _printing_warnings():
+            return args.run(args)
     except (InputError, OSError) as error:
         report(error)
         return 1
@@ -65,9 +109,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             "`predict --model FILE.onnx` finds heads."
         )
         return 1
-    except KeyboardInterrupt:
-        report("interrupted")
-        return 130
+    except KeyboardInterrupt as stop:
+        report(". ".join(["interrupted", *getattr(stop, "__notes__", [])]))
+        return 128 + (stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT)
 
 
 def report(problem: object) -> None:

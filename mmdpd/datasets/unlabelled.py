@@ -3,8 +3,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mmdpd.datasets.base import Entry, HeadDataset, MissingDataset
-from mmdpd.formats.files import find_files
-from mmdpd.formats.images import IMAGE_SUFFIXES
+from mmdpd.formats.images import find_images
 from mmdpd.heads import Heads
 from mmdpd.registry import DATASETS
 
@@ -27,7 +26,7 @@ class UnlabelledDataset(HeadDataset):
         super().__init__("all", **kwargs)
 
     def entries(self) -> Iterator[Entry]:
-        images = find_files(self.require("."), IMAGE_SUFFIXES)
+        images = find_images(self.require("."))
         for image in [path for path in images if self.names.match(path.name)][:: self.every]:
             yield image, Heads.empty()  # Nothing but the crops' padding is taken from the masks.
 

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from mmdpd.errors import InputError
 
@@ -18,28 +20,47 @@ def natural_order(path: Path) -> list[str | int]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", str(path)))]
 
 
-def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files below a folder that have one of the lower-case suffixes, in natural order.
+class Listing(NamedTuple):
+    """What lies below a folder, in natural order."""
 
-    Hidden files and folders, and our own results, are passed over.
-    Links are followed, each folder once.
-    """
-    found, seen = [], set()
-    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
+    files: list[Path]
+    set_aside: list[Path]  # Hidden files and folders, and our own results.
+
+
+def list_folder(folder: Path) -> Listing:
+    """Links are followed, each folder once."""
+    files, set_aside, seen = [], [], set()
+    waiting = [folder]  # os.walk recurses, and so fails some 1,000 levels down.
+    while waiting:
+        status = (parent := waiting.pop()).stat()
+        if status.st_ino and (status.st_dev, status.st_ino) in seen:
             continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        folders[:] = [name for name in folders if not is_result(Path(parent, name))]
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in suffixes and not is_result(path)]
-    return sorted(found, key=natural_order)
+        seen.add((status.st_dev, status.st_ino))
+        for path in sorted(parent.iterdir(), reverse=True):
+            if path.name.startswith((".", "__MACOSX")) or is_result(path):
+                set_aside.append(path)
+            elif path.is_dir():
+                waiting.append(path)
+            else:
+                files.append(path)
+    return Listing(sorted(files, key=natural_order), sorted(set_aside, key=natural_order))
+
+
+def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The files of `list_folder` that have one of the lower-case suffixes."""
+    return [path for path in list_folder(folder).files if path.suffix.lower() in suffixes]
+
+
+def make_folder(folder: Path) -> None:
+    """With its parents, to any depth. `Path.mkdir` recurses."""
+    missing = takewhile(lambda path: not path.is_dir(), chain([folder], folder.parents))
+    for path in reversed(list(missing)):
+        path.mkdir(exist_ok=True)
 
 
 def mark_as_results(folder: Path) -> None:
     """Make a folder whose pictures and labels no later run will take for input, unless named."""
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     (folder / _MARKER).touch()
 
 
@@ -57,18 +78,27 @@ def check_apart(out: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Give `path` to the errors of writing it. That of a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes `path`'s place, in one step, if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     scratch = path.with_name(f".{path.name}.partial")
     try:
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
+        with naming(path):
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+            scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
-
-
-def _raise(error: OSError) -> None:
-    raise error
+        with suppress(OSError):
+            scratch.unlink()

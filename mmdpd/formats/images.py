@@ -1,30 +1,34 @@
 """Image files as 8-bit RGB arrays."""
 
 import os
-import re
-import warnings
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
 import cv2
 import numpy as np
-import simplejpeg
+import pillow_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mmdpd.errors import InputError
+from mmdpd.formats.depth import to_8_bits
+from mmdpd.formats.files import list_folder
+from mmdpd.formats.jpeg import load_whole
 
-# HEIC can't be read, but is listed: to pass over such photos would lose them silently.
-IMAGE_SUFFIXES = frozenset(
-    ".avif .bmp .gif .heic .heif .jfif .jp2 .jpe .jpeg .jpg .mpo .pgm .png .ppm .tif .tiff .webp".split()  # noqa: E501, SIM905
-)
 MAX_PIXELS = 300_000_000
-# Named, because some of Pillow's other readers hand the file to an outside program.
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "JPEG2000", "AVIF")
-_DEEP_COLOUR = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
-# Pillow's own limit would refuse the largest phone photos.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+# Pillow knows these, but has no decoder for them, or hands them to an outside program.
+_NOT_DECODED = {"BUFR", "EPS", "GRIB", "HDF5", "IPTC", "MPEG", "WMF"}
+_FORMAT_OF = {
+    suffix: name
+    for suffix, name in Image.registered_extensions().items()
+    if name in Image.OPEN and name not in _NOT_DECODED
+}
+# A file's content says what it is. One of these says that a file which won't open is damaged.
+IMAGE_SUFFIXES = frozenset([*_FORMAT_OF, ".mpo", ".heic", ".heif", ".hif"])
+_PILLOWS_LIMIT = threading.RLock()
 
 
 class ImageHeader(NamedTuple):
@@ -37,6 +41,31 @@ class ImageHeader(NamedTuple):
     def upright_wh(self) -> tuple[int, int]:
         width, height = self.stored_wh
         return (height, width) if self.orientation in (5, 6, 7, 8) else (width, height)
+
+
+class ImageKind(NamedTuple):
+    format: str  # Pillow's name for it.
+    has_more: bool  # Whether pages or frames follow the first.
+
+
+def image_kind(path: Path) -> ImageKind | None:
+    """What a file's content is, or None if it doesn't open as an image."""
+    try:
+        with _open(path) as image:
+            return ImageKind(str(image.format), getattr(image, "is_animated", False))
+    except _TooLarge:
+        return ImageKind("", False)
+    except InputError:
+        return None
+
+
+def find_images(folder: Path) -> list[Path]:
+    """The images below a folder, damaged ones too, in natural order."""
+    return [
+        path
+        for path in list_folder(folder).files
+        if path.suffix.lower() in IMAGE_SUFFIXES or image_kind(path)
+    ]
 
 
 def read_header(path: Path) -> ImageHeader:
@@ -52,16 +81,12 @@ def read_image(path: Path, upright: bool = True) -> np.ndarray:
     """Decode a whole image to (H, W, 3), turned as its EXIF tag says unless `upright` is off."""
     with _open(path) as image:
         if image.format in ("JPEG", "MPO"):
-            _check_jpeg_data(path.read_bytes())
-        is_deep_colour = image.mode == "RGB" and ";16" in str(getattr(image, "tile", ""))
+            image = load_whole(path.read_bytes())
+        elif _may_be_deep_colour(image):
+            image = _load_deep_colour(path, image)
         if upright:
             ImageOps.exif_transpose(image, in_place=True)
-        pixels = _to_rgb(image)
-        if is_deep_colour and pixels.max() < 128:  # Pillow keeps only the high byte of 16.
-            turn = 0 if upright else cv2.IMREAD_IGNORE_ORIENTATION
-            deep = cv2.imdecode(np.fromfile(path, np.uint8), _DEEP_COLOUR | turn)
-            pixels = pixels if deep is None else _to_8_bits(deep[..., ::-1])
-        return pixels
+        return _to_rgb(image)
 
 
 def as_rgb(image: str | Path | np.ndarray | Image.Image) -> np.ndarray:
@@ -78,29 +103,58 @@ def as_rgb(image: str | Path | np.ndarray | Image.Image) -> np.ndarray:
     if not image.size or not (image.ndim == 2 or image.shape[2:] in ((3,), (4,))):
         raise InputError(f"An array of shape {image.shape} is no image: pass (H, W, 3) in RGB.")
     check_pixel_limit("The array", image.shape[1], image.shape[0])
-    if image.shape[2:] == (4,):  # Alpha fills its range even where the colours don't.
-        image = np.dstack([_to_8_bits(image[..., :3]), _to_8_bits(image[..., 3])])
-    image = _to_8_bits(image)
+    image = to_8_bits(image)
     return image if image.shape[2:] == (3,) else _to_rgb(Image.fromarray(image))
 
 
 def check_pixel_limit(name: object, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise _too_large(name)
+        raise _TooLarge(name)
 
 
-def _too_large(name: object) -> InputError:
-    return InputError(f"{name}: over the limit of {MAX_PIXELS // 10**6} megapixels. Cut it up.")
+class _TooLarge(InputError):
+    def __str__(self) -> str:
+        return f"{self.args[0]}: over the limit of {MAX_PIXELS // 10**6} megapixels. Cut it up."
 
 
 @contextmanager
 def _open(path: Path) -> Iterator[Image.Image]:
+    if path.exists() and not path.is_file():  # A pipe would wait for ever.
+        raise InputError(f"{path}: is not a file.")
     # Given a name and not a file, Pillow maps a raw TIFF into memory, and scrambles a rotated one.
     with _naming_faults(path), path.open("rb") as file:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(file, formats=_FORMATS)
+        with _own_limit():
+            image = _identify(file, path.suffix.lower())
         check_pixel_limit(path, *image.size)
-        yield image
+        if getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & 1:
+            raise InputError(f"{path}: only its thumbnail can be read. Save it as JPEG or PNG.")
+        is_large = image.width * image.height > (Image.MAX_IMAGE_PIXELS or MAX_PIXELS)
+        with _own_limit() if is_large else nullcontext():
+            yield image
+
+
+def _identify(file: IO[bytes], suffix: str) -> Image.Image:
+    # Formats with no signature, such as TGA, would take other files for their own.
+    formats = [name for end, name in _FORMAT_OF.items() if Image.OPEN[name][1] or end == suffix]
+    try:
+        return Image.open(file, formats=list(dict.fromkeys(formats)))
+    except UnidentifiedImageError:
+        file.seek(0)
+        if not pillow_heif.is_supported(file.read(16)):
+            raise
+        file.seek(0)
+        return pillow_heif.HeifImageFile(file)  # Not registered, which would change Pillow for all.
+
+
+@contextmanager
+def _own_limit() -> Iterator[None]:
+    """Pillow's limit refuses the largest phone photos, and no call takes another."""
+    with _PILLOWS_LIMIT:
+        hosts, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, 2 * MAX_PIXELS
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = hosts
 
 
 @contextmanager
@@ -108,40 +162,45 @@ def _naming_faults(path: object) -> Iterator[None]:
     try:
         yield
     except Image.DecompressionBombError as error:
-        raise _too_large(path) from error
+        raise _TooLarge(path) from error
     except UnidentifiedImageError as error:
         raise InputError(
             f"{path}: damaged, or not in a format that can be read. Save it as JPEG or PNG."
         ) from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        cause = getattr(error, "strerror", None) or f"cut off or damaged ({error})"
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Each decoder has its own ways to fail.
+        cause = getattr(error, "strerror", None) or f"cut off or damaged ({str(error).strip()})"
         raise InputError(f"{path}: {cause}.") from error
 
 
-def _check_jpeg_data(data: bytes) -> None:
-    """Raise if libjpeg had to make pixels up, which Pillow doesn't report."""
-    try:
-        simplejpeg.decode_jpeg(data, "GRAY", min_height=1, min_width=1, strict=True)
-    except ValueError as error:
-        # Many cameras leave a few bytes of padding, and some oddities concern only simplejpeg.
-        if re.search(r"Premature end|Corrupt JPEG data: (?!\d extraneous)", str(error)):
-            raise
+def _may_be_deep_colour(image: Any) -> bool:
+    """Whether Pillow might keep only each colour's high byte, which 12 bits barely reach."""
+    if image.mode not in ("RGB", "RGBA"):
+        return False
+    match image.format:
+        case "PNG":
+            return ";16" in image.tile[0].args
+        case "TIFF":
+            return max(image.tag_v2[ExifTags.Base.BitsPerSample]) > 8
+        case "PPM":
+            return image.tile[0].codec_name != "raw"
+    return image.format == "JPEG2000"
+
+
+def _load_deep_colour(path: Path, image: Image.Image) -> Image.Image:
+    deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if deep is None or deep.dtype == np.uint8 or deep.ndim != 3:
+        return image
+    loaded = Image.fromarray(to_8_bits(deep[..., [2, 1, 0, 3][: deep.shape[2]]]))
+    if image.format != "TIFF":  # Which OpenCV has turned already.
+        loaded.info["exif"] = image.getexif().tobytes()
+    return loaded
 
 
 def _to_rgb(image: Image.Image) -> np.ndarray:
     if image.mode.startswith(("I", "F")):
-        image = Image.fromarray(_to_8_bits(np.asarray(image)))
+        image = Image.fromarray(to_8_bits(np.asarray(image)))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-
-
-def _to_8_bits(pixels: np.ndarray) -> np.ndarray:
-    if pixels.dtype == np.uint8:
-        return pixels
-    pixels = np.nan_to_num(pixels, posinf=0).clip(0)
-    if pixels.dtype.kind in "fb" and pixels.max() <= 2:  # Resampling overshoots 1 a little.
-        return np.rint(pixels.clip(max=1) * 255.0).astype(np.uint8)
-    # 10- and 12-bit sensors fill only the low bits of their 16.
-    spare_bits = max(0, int(pixels.max()).bit_length() - 8)
-    return (pixels // 2**spare_bits).astype(np.uint8)

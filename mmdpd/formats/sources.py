@@ -2,20 +2,26 @@
 
 import logging
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from mmdpd.errors import InputError
-from mmdpd.formats.files import find_files
-from mmdpd.formats.images import IMAGE_SUFFIXES, read_header, read_image
-from mmdpd.formats.video import VIDEO_SUFFIXES, count_frames, read_video
+from mmdpd.errors import SUMMARY, InputError
+from mmdpd.formats.containers import has_several_frames, is_video
+from mmdpd.formats.files import list_folder
+from mmdpd.formats.images import IMAGE_SUFFIXES, image_kind, read_image
+from mmdpd.formats.video import count_frames, read_video
 
-logger = logging.getLogger(__name__)
-_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
+_NOT_READ = {
+    "other": "Passed over, as neither image nor video",
+    "pages": "Passed over the pages after the first",
+}
+_MOST_NAMED = 5  # Of the files with one suffix.
+_summary = logging.getLogger(SUMMARY)
 
 
 @dataclass(frozen=True)
@@ -30,10 +36,7 @@ class Source:
     path: Path
     name: str
     stem: str
-
-    @property
-    def is_video(self) -> bool:
-        return self.path.suffix.lower() in VIDEO_SUFFIXES
+    is_video: bool = False
 
     def length(self, stride: int) -> int:
         """About how many frames it will give."""
@@ -70,15 +73,22 @@ class Frame:
 
 
 def find_sources(paths: Sequence[Path]) -> list[Source]:
-    """Each image and video once, in the order given."""
+    """Each image and video once, in the order given. What is passed over goes to the summary.
+
+    A file that is missing or damaged is listed too, and is reported when it is read.
+    """
     files: dict[Path, Path] = {}
+    set_aside: list[Path] = []
     for path in paths:
-        if path.is_dir():
-            found = [file for file in find_files(path, _SUFFIXES) if not _is_script(file)]
-        else:
-            found = [path] if _is_media(path) else []
+        found, hidden = list_folder(path) if path.is_dir() else ([path], [])
+        set_aside += hidden
         for file in found:
             files.setdefault(Path(os.path.normpath(file.absolute())), file)
+    kinds = {file: _kind(file) for file in files.values()}
+    _mention("Passed over, as hidden or earlier results", [p for p in set_aside if p not in kinds])
+    for kind, what in _NOT_READ.items():
+        _mention(what, [file for file in kinds if kinds[file] == kind])
+    files = {place: file for place, file in files.items() if kinds[file] != "other"}
     if not any(map(Path.exists, files)):
         cause = "no such file or folder" if files else "no images or videos there"
         raise InputError(f"{', '.join(map(str, files.values() or paths))}: {cause}.")
@@ -87,26 +97,40 @@ def find_sources(paths: Sequence[Path]) -> list[Source]:
     stems = [name.with_suffix("").as_posix() for name in names]
     uses = Counter(map(str.casefold, stems))
     return [
-        Source(path, name.as_posix(), stem if uses[stem.casefold()] == 1 else name.as_posix())
+        Source(
+            path,
+            name.as_posix(),
+            stem if uses[stem.casefold()] == 1 else name.as_posix(),
+            kinds[path] == "video",
+        )
         for path, name, stem in zip(files.values(), names, stems, strict=True)
     ]
 
 
-def _is_script(path: Path) -> bool:
-    """TypeScript shares two suffixes with MPEG streams, whose first packet holds zero bytes."""
-    if path.suffix.lower() not in (".ts", ".mts") or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return b"\0" not in file.read(4096)
+def _kind(path: Path) -> Literal["image", "pages", "video", "other"]:
+    if not path.is_file():
+        return "other" if path.exists() else "image"
+    is_named_as_image = path.suffix.lower() in IMAGE_SUFFIXES
+    if (image := image_kind(path)) is None:
+        return "video" if is_video(path) else "image" if is_named_as_image else "other"
+    if image.format == "TIFF" and image.has_more:
+        return "pages"
+    is_animation = image.has_more and image.format in ("GIF", "PNG", "WEBP")
+    # Motion JPEG starts as a photo does, and a photo may have more JPEGs after its own.
+    may_be_stream = image.format == "JPEG" and not is_named_as_image
+    return "video" if (is_animation or may_be_stream) and has_several_frames(path) else "image"
 
 
-def _is_media(path: Path) -> bool:
-    """Whether to read a file that was named. One that is missing is reported on reading."""
-    if path.suffix.lower() in _SUFFIXES or not path.exists():
-        return True
-    try:
-        read_header(path)
-    except InputError:
-        logger.warning("%s: passed over, as it is neither an image nor a video.", path)
-        return False
-    return True
+def _mention(what: str, paths: Sequence[Path]) -> None:
+    """Name the files, so that one lost video stands out among a thousand label files."""
+    by_suffix = defaultdict(list)
+    for path in paths:
+        by_suffix[path.suffix.lower()].append(str(path))
+    groups = [
+        f"{first} and {len(rest):,} like it"
+        if len(rest) >= _MOST_NAMED
+        else ", ".join([first, *rest])
+        for first, *rest in by_suffix.values()
+    ]
+    if groups:
+        _summary.warning("%s: %s.", what, ", ".join(groups))

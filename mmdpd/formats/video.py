@@ -1,69 +1,92 @@
 """Video files, a frame at a time."""
 
-import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import av
-import av.logging
 import numpy as np
+from av.sidedata.sidedata import SideDataContainer
 
 from mmdpd.errors import InputError
-from mmdpd.formats.images import check_pixel_limit
+from mmdpd.formats.containers import has_joins, open_video, stated_seconds, whole_packets
+from mmdpd.formats.depth import to_8_bits
+from mmdpd.formats.files import make_folder, naming
 
-VIDEO_SUFFIXES = frozenset(
-    ".3gp .asf .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()  # noqa: SIM905
-)
-# Named, because FFmpeg goes by content, and its playlist formats open other files and URLs.
-_CONTAINERS = "mov,avi,matroska,asf,flv,mpeg,mpegts,mpegvideo,ogg,h264,hevc,m4v"
 _MILLISECOND = Fraction(1, 1000)
-
-av.logging.set_level(av.logging.ERROR)
-av.logging.set_skip_repeated(False)
-logging.getLogger("libav").addHandler(logging.NullHandler())  # Faults get our own messages.
 
 
 def read_video(path: Path, stride: float = 1) -> Iterator[tuple[int, float, np.ndarray]]:
     """Every `stride`-th frame's index, time in seconds, and upright RGB pixels.
 
-    A damaged or cut-off file gives its frames up to the fault, and then an InputError.
+    Times start at 0 and never go back. A damaged or cut-off file gives its frames up to the fault,
+    and then an InputError.
     """
-    with _open(path) as (container, video):
-        rate = video.guessed_rate or 25
-        index, start, end = 0, None, 0.0
-        for packet in _whole_packets(path, container):
-            if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
-                end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
-            if packet.stream.index != video.index:
-                continue
-            for frame in packet.decode():
-                if frame.is_corrupt:
-                    raise InputError(f"{path}: cut off or damaged at frame {index}.")
-                time = float(index / rate) if frame.time is None else frame.time
-                start = time if start is None else start
-                if index // stride > (index - 1) // stride:
-                    yield index, time - start, _as_shown(frame, video)
-                index += 1
-        stated = _stated_seconds(container, video)
-        if not index or _ends_abruptly(container) or end < stated - max(0.1, 2 / rate):
-            raise InputError(f"{path}: cut off after {index} frames.")
+    with open_video(path) as (container, video):
+        step = 1 / float(video.guessed_rate or 25)
+        time, start = -step, 0.0
+        for index, frame in enumerate(_whole_frames(path, container, video)):
+            stamp = start + time + step if frame.time is None else frame.time
+            if not index or (stamp - start <= time and has_joins(container)):
+                start = stamp - (time + step)  # A recording's clock may start anywhere.
+            time = max(time, stamp - start)
+            if index // stride > (index - 1) // stride:
+                yield index, max(time, 0.0), as_shown(frame, video)
 
 
 def count_frames(path: Path) -> int:
     """About how many frames a video has, by its header or, if that is silent, its packets."""
-    with _open(path) as (container, video):
-        stated = round(_stated_seconds(container, video) * (video.guessed_rate or 25))
+    with open_video(path) as (container, video):
+        stated = round(stated_seconds(container, video) * (video.guessed_rate or 25))
         return video.frames or stated or sum(packet.size > 0 for packet in container.demux(video))
+
+
+def as_shown(frame: Any, video: Any) -> np.ndarray:
+    """A decoded frame's RGB with square pixels, turned and mirrored as its display matrix says."""
+    width = round(frame.width * min(video.sample_aspect_ratio or 1, 4)) or 1
+    is_deep = frame.format.components[0].bits >= 16 and (
+        frame.format.is_rgb or len(frame.format.components) < 3
+    )
+    layout = "rgb48le" if is_deep else "rgb24"
+    pixels = to_8_bits(frame.to_ndarray(format=layout, width=width, height=frame.height))
+    # `frame.side_data` would tie the frame into a cycle, and keep it in memory.
+    if (matrix := SideDataContainer(frame).get("DISPLAYMATRIX")) is not None:
+        x_from_x, y_from_x, _, x_from_y, y_from_y, *_ = np.frombuffer(bytes(matrix), np.int32)
+        across, down = x_from_x, y_from_y
+        if abs(y_from_x) > abs(x_from_x):
+            pixels, across, down = pixels.swapaxes(0, 1), x_from_y, y_from_x
+        pixels = pixels[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+    return np.ascontiguousarray(pixels)
+
+
+def _whole_frames(path: Path, container: Any, video: Any) -> Iterator[Any]:
+    # A recording that was begun between two keyframes has nothing to show until the next.
+    count, has_begun = 0, False
+    for packet in whole_packets(path, container, video):
+        has_begun |= packet.is_keyframe
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            if has_begun:
+                raise
+            continue
+        for frame in frames:
+            if not frame.is_corrupt:
+                count, has_begun = count + 1, True
+                yield frame
+            elif has_begun:
+                raise InputError(f"{path}: cut off or damaged at frame {count}.")
+    if not count:
+        raise InputError(f"{path}: cut off before its first frame.")
 
 
 class VideoWriter:
     """An H.264 file that browsers and slides play, with each frame at its own time."""
 
     def __init__(self, path: Path, size_wh: tuple[int, int]) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
+        self.path = path
         self.container = av.open(str(path.absolute()), "w", format="mp4")
         self.stream = self.container.add_stream(
             "libx264", options=dict(preset="veryfast", crf="20")
@@ -77,57 +100,9 @@ class VideoWriter:
         frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
         self.last_stamp = max(self.last_stamp + 1, round(time / _MILLISECOND))
         frame.pts, frame.time_base = self.last_stamp, _MILLISECOND
-        self.container.mux(self.stream.encode(frame))
+        with naming(self.path):
+            self.container.mux(self.stream.encode(frame))
 
     def close(self) -> None:
-        self.container.mux(self.stream.encode())
-        self.container.close()
-
-
-@contextmanager
-def _open(path: Path) -> Iterator[tuple[Any, Any]]:
-    try:
-        options = dict(format_whitelist=_CONTAINERS)
-        with av.open(str(path.absolute()), options=options) as container:
-            video = container.streams.best("video")
-            if not isinstance(video, av.VideoStream) or video.codec_context is None:
-                raise InputError(f"{path}: has no video that can be decoded.")
-            check_pixel_limit(path, video.codec_context.width, video.codec_context.height)
-            yield container, video
-    except av.FFmpegError as error:
-        raise InputError(f"{path}: cut off, damaged or not a video ({error.strerror}).") from error
-
-
-def _whole_packets(path: Path, container: Any) -> Iterator[Any]:
-    """The packets up to the first fault. Some readers skip past damage, and only log it."""
-    packets = container.demux()
-    while True:
-        with av.logging.Capture() as log:
-            packet = next(packets, None)
-        complained = any(name == container.format.name for _, name, _ in log)
-        if complained or (packet is not None and packet.is_corrupt):
-            raise InputError(f"{path}: cut off or damaged part of the way through.")
-        if packet is None:
-            return
-        yield packet
-
-
-def _as_shown(frame: Any, video: Any) -> np.ndarray:
-    """Upright, and with square pixels."""
-    width = round(frame.width * min(video.sample_aspect_ratio or 1, 4)) or 1
-    pixels = frame.to_ndarray(format="rgb24", width=width, height=frame.height)
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
-
-
-def _ends_abruptly(container: Any) -> bool:
-    """For the containers whose stated length doesn't give a cut away."""
-    if container.format.name == "mpegts":  # Its packets have one of three sizes.
-        return all(container.size % packet for packet in (188, 192, 204))
-    # FFmpeg withholds the duration of a WMV that is shorter than its header says.
-    return container.format.name == "asf" and container.duration is None
-
-
-def _stated_seconds(container: Any, video: Any) -> float:
-    if container.format.name == "avi":  # FFmpeg shortens its duration to fit what is left.
-        return float(video.frames * video.time_base)
-    return (container.duration or 0) / av.time_base
+        with naming(self.path), self.container:
+            self.container.mux(self.stream.encode())

@@ -1,8 +1,11 @@
 import struct
 import zlib
+from io import BytesIO
+from itertools import product
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 from scenes import texture
@@ -57,11 +60,103 @@ def test_a_rotated_uncompressed_tiff_is_not_scrambled(tmp_path, mode):
     assert error(read_image(tmp_path / "a.tif"), GREY) == 0
 
 
-@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("hot", [False, True], ids=["clean", "hot pixels"])
 @pytest.mark.parametrize("gain", [4, 16, 257])
-def test_colour_of_10_12_or_16_bits_keeps_its_brightness(tmp_path, suffix, gain):
-    cv2.imwrite(str(path := tmp_path / f"a.{suffix}"), RGB[..., ::-1].astype(np.uint16) * gain)
+@pytest.mark.parametrize(
+    ("suffix", "channels"),
+    [*product(["png", "tif", "jp2", "array"], [1, 3, 4]), ("pgm", 1), ("ppm", 3)],
+)
+def test_10_12_or_16_bits_keep_their_brightness(tmp_path, suffix, channels, gain, hot):
+    expected = GREY[..., None] if channels == 1 else RGB
+    deep = np.dstack([expected, 255 + 0 * GREY])[..., :channels].astype(np.uint16) * gain
+    if hot:  # A pixel, a cluster and a column.
+        deep[5, 5, :3] = deep[50:53, 50:53, :3] = deep[:, 100, :3] = 65535
+    image = deep
+    if suffix != "array":
+        order = [0] if channels == 1 else [2, 1, 0, 3][:channels]
+        lossless = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] if suffix == "jp2" else []
+        assert cv2.imwrite(str(image := tmp_path / f"a.{suffix}"), deep[..., order], lossless)
+    assert error(as_rgb(image), expected) <= (1.5 if hot else 0)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_deep_colour_is_turned_once(tmp_path, suffix):
+    stored, path = np.rot90(RGB)[..., ::-1] * np.uint16(16), tmp_path / f"a.{suffix}"
+    data = cv2.imencode(f".{suffix}", stored)[1].tobytes()
+    if suffix == "png":
+        (exif := Image.Exif())[0x0112] = 6
+        chunk = b"eXIf" + exif.tobytes()[6:]
+        chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        path.write_bytes(data[:33] + chunk + data[33:])
+    else:  # In place of the tag for a planar layout, whose value is the default.
+        planar, turned = (struct.pack("<HHII", tag, 3, 1, n) for tag, n in ((284, 1), (274, 6)))
+        path.write_bytes(data.replace(planar, turned))
     assert error(read_image(path), RGB) == 0
+
+
+def test_an_iphones_heic_is_read_upright_and_pillow_is_left_as_it_was(tmp_path):
+    (exif := Image.Exif())[0x0112] = 6
+    photo = pillow_heif.from_pillow(Image.fromarray(np.rot90(RGB)))
+    photo.save(path := tmp_path / "IMG.HEIC", quality=90, exif=exif.tobytes())
+    assert error(read_image(path), RGB) < 5
+    assert read_header(path).upright_wh == (160, 120)
+    assert "HEIF" not in Image.OPEN
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "tif", "webp"])
+def test_pillows_limit_neither_binds_us_nor_is_changed(tmp_path, monkeypatch, suffix):
+    Image.fromarray(RGB).save(path := tmp_path / f"a.{suffix}")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert error(read_image(path), RGB) < 8
+    assert Image.MAX_IMAGE_PIXELS == 100
+
+
+def jpeg(pixels=RGB, format="JPEG", **options):
+    Image.fromarray(pixels).save(file := BytesIO(), format, quality=95, **options)
+    return file.getvalue()
+
+
+JPEG_KINDS = [{}, dict(optimize=True), dict(restart_marker_rows=1)]
+
+
+@pytest.mark.parametrize("options", [*JPEG_KINDS, dict(progressive=True)])
+@pytest.mark.parametrize("padding", [b"\0" * 3, b"\0" * 900, b"\xff" * 99, bytes(range(255)) * 2])
+def test_a_padded_jpeg_is_whole(tmp_path, options, padding):
+    data, path = jpeg(**options), tmp_path / "a.jpg"
+    places = [len(data), len(data) - 2, data.index(b"\xff\xdb"), data.rfind(b"\xff\xd1")]
+    for place in (place for place in places if place > 0):
+        path.write_bytes(data[:place] + padding + data[place:])
+        assert error(read_image(path), RGB) < 5
+
+
+def test_jpegs_with_more_pictures_or_wide_flat_areas_are_whole(tmp_path):
+    (path := tmp_path / "a.jpg").write_bytes(
+        jpeg(format="MPO", save_all=True, append_images=[Image.new("RGB", (8, 8))])
+    )
+    assert error(read_image(path), RGB) < 5
+    for place in (0, 400, 904):
+        flat = np.full((1024, 1024, 3), 128, np.uint8)
+        flat[place : place + 120, :160] = RGB
+        path.write_bytes(data := jpeg(flat, optimize=True))
+        assert bytes(512) in data
+        assert error(read_image(path)[place : place + 120, :160], RGB) < 5
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS)
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:4000] + data[-2:],
+        lambda data: data[:4000] + bytes(len(data)),
+        lambda data: data[:3000] + bytes(2048) + data[5048:],
+        lambda data: data[:3000] + data[5048:],
+    ],
+    ids=["closed early", "unfinished download", "blank sectors", "lost sectors"],
+)
+def test_a_jpeg_that_lacks_part_of_its_picture_is_refused(tmp_path, options, damage):
+    (path := tmp_path / "a.jpg").write_bytes(damage(jpeg(**options)))
+    with pytest.raises(InputError, match="cut off or damaged"):
+        read_image(path)
 
 
 @pytest.mark.parametrize(

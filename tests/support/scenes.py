@@ -26,13 +26,15 @@ def dot_finder(image):
     return TileMaps(confidence, np.full_like(confidence, 0.3))
 
 
-def write_video(path, frames, rate=10, codec="libx264", rotation=0, **options):
-    with av.open(str(path), "w", options=options) as container:
+def write_video(path, frames, rate=10, codec="libx264", matrix=None, format=None, **options):
+    with av.open(str(path), "w", format, options=options) as container:
         stream = container.add_stream(codec, rate=rate)
+        stream.codec_context.thread_count = 1
         stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if matrix is not None:
+            (a, b), (c, d) = np.multiply(matrix, 2**16).tolist()
+            stream.set_display_matrix([a, b, 0, c, d, 0, 0, 0, 2**30])
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
             frame.pts, frame.time_base = index, Fraction(1, rate)

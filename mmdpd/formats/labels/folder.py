@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mmdpd.errors import InputError
 from mmdpd.formats.files import find_files
-from mmdpd.formats.images import IMAGE_SUFFIXES, read_header
+from mmdpd.formats.images import find_images, read_header
 from mmdpd.formats.labels.classes import choose_classes
 from mmdpd.formats.labels.frames import to_upright
 from mmdpd.formats.labels.layout import find_nearby
@@ -103,7 +103,7 @@ def image_problem(path: Path, error: InputError) -> Problem:
 def _find_images(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder. Name the folder that holds the images.")
-    if not (paths := find_files(folder, IMAGE_SUFFIXES)):
+    if not (paths := find_images(folder)):
         raise InputError(f"{folder}: no images in it. Name the folder that holds the images.")
     return paths
 
