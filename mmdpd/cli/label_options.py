@@ -11,17 +11,25 @@ def add_label_options(parser: ArgumentParser) -> None:
     group.add_argument("--labels", metavar="PATH", type=_from_here, help="a label file or folder")
     group.add_argument(
         "--format",
-        help="voc, cvat, coco, labelme, cclabeler, nwpu, via, mat, csv, yolo or jhu; or, for a "
-        "table whose columns don't tell, points, xyxy, xywh or cxcywh",
+        help="voc, cvat, coco, labelme, cclabeler, nwpu, label-studio, via, mat, npy, mot, csv, "
+        "makesense, yolo or jhu; or, for a table or an array whose columns don't tell, points, "
+        "xyxy, xywh, cxcywh or corners",
     )
     group.add_argument(
         "--classes", nargs="+", metavar="NAME", help="the classes that are heads, or '*' for all"
+    )
+    group.add_argument(
+        "--unlabelled",
+        "--unlabeled",
+        choices=("empty", "skip"),
+        help="an image without labels has nobody in it, or is to be left out",
     )
 
 
 def label_options(args: Namespace) -> dict[str, Any]:
     """The keyword arguments for `read_folder`."""
-    return {name: getattr(args, name) for name in ("images", "labels", "format", "classes")}
+    names = ("images", "labels", "format", "classes", "unlabelled")
+    return {name: getattr(args, name) for name in names}
 
 
 def _from_here(path: str) -> str:

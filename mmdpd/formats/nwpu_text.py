@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmdpd.formats.tables import Table
-from mmdpd.formats.text import FileError, canonical_id, decode, read_bytes
+from mmdpd.formats.text import BadValue, FileError, canonical_id, decode, read_bytes
 from mmdpd.heads import Heads
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def _read_lines(path: Path) -> dict[str, _Line]:
     for number, (name, *cells) in table.data_rows():
         try:
             values = np.array(table.numbers(cells))
-        except ValueError as error:
+        except BadValue as error:
             raise FileError(path, number, str(error)) from error
         if not name or not len(values) or values[0] < 0 or values[0] % 1:
             raise FileError(path, number, "a line starts with an id and a whole count. Correct it.")

@@ -2,13 +2,13 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 
-from mmdpd.formats.text import FileError, finite
+from mmdpd.formats.text import BadValue, FileError, finite
 
 _LINE = re.compile(r".*\n|.+")
 _NUMBER = re.compile(r"[-+]?(?:\d++(?:[.,]\d*+)?|[.,]\d++)(?:[eE][-+]?\d++)?")
@@ -42,7 +42,7 @@ class Table:
                 if cells:
                     yield reader.line_num, cells
         except csv.Error as error:
-            message = f"not a table ({error}). Look for a quote that isn't closed."
+            message = "a cell is too long. Close its quote or, if it has one, export as JSON."
             raise FileError(self.path, reader.line_num, message) from error
 
     def data_rows(self) -> Iterator[tuple[int, list[str]]]:
@@ -53,6 +53,11 @@ class Table:
     def first_data_row(self) -> list[str]:
         return next((cells for _, cells in self.data_rows()), [])
 
+    def row_above_data(self) -> tuple[int, list[str]] | None:
+        """The last row of a title or header, and its line number."""
+        above = deque(takewhile(lambda row: self.is_prose(row[1]), self.rows()), maxlen=1)
+        return above[0] if above else None
+
     def is_prose(self, cells: list[str]) -> bool:
         """Whether a row is a title, a header or a comment, and not data with a slip in it."""
         # Split at spaces, a title such as "Camera counts 2024" has numbers of its own.
@@ -62,14 +67,14 @@ class Table:
         return is_title or not any(map(is_number, cells)) or is_comment(cells)
 
     def numbers(self, cells: Sequence[str]) -> list[float]:
-        """The cells' values, with either decimal mark. A bad cell raises ValueError."""
+        """The cells' values, with either decimal mark. A bad cell raises BadValue."""
         return [self._number(cell) for cell in cells]
 
     def _number(self, cell: str) -> float:
         if ("." in cell or "," in cell) and is_number(cell):
             doubtful = _PERHAPS_THOUSANDS.fullmatch(cell)
             if doubtful and doubtful[1] != self._decimal_mark:
-                raise ValueError(
+                raise BadValue(
                     f"in {cell!r}, the {doubtful[1]!r} may mark decimals or thousands. "
                     "Save the numbers with two decimals and no thousands separator."
                 )

@@ -37,6 +37,10 @@ class FileError(InputError):
         return str(self.problem)
 
 
+class BadValue(ValueError):
+    """What is wrong with an entry and how to mend it, for a caller that knows its line."""
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -62,7 +66,7 @@ def finite(value: Any) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     shown = "a value is missing" if value in ("", None) else f"{value!r:.40} is not a finite number"
-    raise ValueError(f"{shown}. Correct it.")
+    raise BadValue(f"{shown}. Correct it.")
 
 
 def fold(name: str) -> str:

@@ -79,11 +79,38 @@ def test_a_missing_label_file_is_an_error(folder):
         folder.points()
 
 
-def test_yolo_may_leave_out_an_image_but_not_a_whole_folder(folder):
-    folder.images("images/train/a.jpg", "images/train/b.jpg", "images/test/c.jpg")
-    folder.write("labels/train/a.txt", "0 0.5 0.5 0.1 0.1")
-    expected = [("error", "no-labels", "c.jpg", None), ("warning", "taken-as-empty", "b.jpg", None)]
-    assert folder.problems() == expected
+@pytest.mark.parametrize(
+    ("images", "labels"),
+    [
+        ("images", "ground_truth_txt"),
+        ("images", "yolo labels"),
+        ("img", "labelTxt"),
+        ("val_images", "val_labels"),
+        ("gate", "gate-gt"),
+    ],
+)
+def test_labels_are_found_in_a_sibling_folder_and_not_in_anothers(folder, images, labels):
+    folder.images(f"{images}/a.jpg")
+    folder.write(f"{labels}/a.txt", "5 6")
+    if images in ("val_images", "gate"):
+        folder.write("train_labels/a.txt", "7 8")
+    assert folder.points(images) == {f"{images}/a.jpg": [[5, 6]]}
+    assert folder.problems(images=images) == []
+
+
+def test_a_chosen_split_does_not_fill_its_gaps_from_another(folder):
+    folder.images("images/val/1.jpg", "images/val/2.jpg", "images/train/2.jpg")
+    folder.write("labels/val/1.txt", "5 6")
+    folder.write("labels/train/2.txt", "7 8")
+    assert folder.problems(images="images/val") == [("error", "no-labels", "2.jpg", None)]
+
+
+def test_nearer_labels_do_not_win_over_corrected_ones_unasked(folder):
+    folder.images("day/a.jpg")
+    folder.write("day/a.txt", "5 6")
+    folder.write("corrected/a.txt", "7 8")
+    assert folder.problems() == [("error", "labelled-twice", "a.txt", None)]
+    assert folder.points(labels="corrected") == {"day/a.jpg": [[7, 8]]}
 
 
 @pytest.mark.parametrize(
@@ -115,15 +142,17 @@ def test_a_star_takes_every_class(two_classes):
     assert len(two_classes.heads(classes=["*"])) == 3
 
 
-def test_a_class_that_no_label_has_is_refused(two_classes):
+@pytest.mark.parametrize("classes", [["face"], ["head", "face"]])
+def test_a_class_that_no_label_has_is_refused(two_classes, classes):
     with pytest.raises(InputError, match="no label has the class 'face'"):
-        two_classes.points(classes=["face"])
+        two_classes.points(classes=classes)
 
 
 @pytest.mark.parametrize(
     ("name", "names"),
     [
         ("labels/classes.txt", "bag\nhead\n"),
+        ("labels/labels.txt", "bag\nhead\n"),
         ("data.yaml", "names: [bag, head]"),
         ("data.yaml", "names:\n  0: bag\n  1: head"),
     ],

@@ -87,11 +87,11 @@ def test_a_named_layout_settles_bare_columns(one_image, format, centre):
     assert one_image.points(format=format) == {"a.jpg": [centre]}
 
 
-def test_one_table_labels_many_images_and_may_leave_empty_ones_out(folder):
-    folder.images("0001.jpg", "0002.jpg", "0003.jpg", "my photo.png")
+def test_one_table_labels_many_images_and_a_name_alone_is_an_empty_scene(folder):
+    folder.images("0001.jpg", "0002.jpg", "my photo.png")
     folder.write("all.csv", "Image,x,y\n1,5,6\nC:\\set\\My Photo.png,7,8\n0002.jpg,,\n1,9,9")
-    assert list(folder.points().values()) == [[[5, 6], [9, 9]], [], [], [[7, 8]]]
-    assert folder.problems() == [("warning", "taken-as-empty", "0003.jpg", None)]
+    assert list(folder.points().values()) == [[[5, 6], [9, 9]], [], [[7, 8]]]
+    assert folder.problems() == []
 
 
 def test_a_misspelt_name_does_not_pass_for_an_empty_scene(folder):
@@ -99,6 +99,20 @@ def test_a_misspelt_name_does_not_pass_for_an_empty_scene(folder):
     folder.write("all.csv", "image,x,y\ngate.jpg,5,6\nhal.jpg,7,8")
     with pytest.raises(InputError, match=r"line 3: no image matches 'hal\.jpg'"):
         folder.points()
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "étude,image,catégorie,x,y",
+        "encuesta,imagen,clase,x,y",
+        "调查,图像,类别,x,y",
+        "n,image,type,x,y",
+    ],
+)
+def test_the_image_and_the_class_are_found_in_any_language(one_image, header):
+    one_image.write("points.csv", f"{header}\n,a.jpg,person,5,6\n,a.jpg,dog,7,8")
+    assert one_image.points(classes=["person"]) == {"a.jpg": [[5, 6]]}
 
 
 def test_every_bad_row_is_listed(one_image):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmdpd.formats.text import Problem, Severity, finite, fold
+from mmdpd.formats.text import BadValue, Problem, Severity, finite, fold
 from mmdpd.heads import Heads
 
 UNNAMED = "unnamed"
@@ -33,7 +33,7 @@ class Shape(NamedTuple):
     def centred(cls, x: Any, y: Any, width: Any, height: Any) -> "Shape":
         shape = cls(*map(finite, (x, y, width, height)))
         if shape.width < 0 or shape.height < 0:
-            raise ValueError("a box has a negative width or height. Correct it.")
+            raise BadValue("a box has a negative width or height. Correct it.")
         return shape
 
     @classmethod
@@ -50,6 +50,11 @@ class Shape(NamedTuple):
     def around(cls, outline_xy: Iterable[Iterable[Any]]) -> "Shape":
         xs, ys = zip(*(map(finite, corner) for corner in outline_xy), strict=True)
         return cls.from_corners(min(xs), min(ys), max(xs), max(ys))
+
+    @classmethod
+    def outlined(cls, *xy: Any) -> "Shape":
+        """Around an outline given as x, y, x, y and so on."""
+        return cls.around(zip(xy[::2], xy[1::2], strict=True))
 
 
 # A line, a cuboid or the like. It is an error only if its class turns out to be a head's.
@@ -75,6 +80,7 @@ class Annotation:
     size_wh: tuple[float, float] | None = None  # as the file states it
     frame: Frame = Frame.UNKNOWN
     line: int | None = None
+    is_always_listed: bool = False  # by its tool, whether it was labelled or not
     # Packed, since a folder may hold millions of shapes.
     _shapes: array = field(default_factory=lambda: array("d"))
     lines: array = field(default_factory=lambda: array("L"))
@@ -101,6 +107,10 @@ class Annotation:
     def shapes(self) -> np.ndarray:
         """(N, 4) centres and sizes."""
         return np.array(self._shapes).reshape(-1, 4)
+
+    @property
+    def is_merely_listed(self) -> bool:
+        return self.is_always_listed and not self.classes
 
     def problem(
         self, kind: str, message: str, severity: Severity = "error", line: int = 0

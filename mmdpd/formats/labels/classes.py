@@ -2,11 +2,20 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from mmdpd.formats.labels.annotation import UNNAMED, Annotation
-from mmdpd.formats.text import Problem, Severity, fold
+from mmdpd.formats.text import Problem, Severity, decode, fold, read_bytes
 
 EVERY_CLASS = "*"
+_NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt")
+
+
+def read_class_list(folder: Path) -> list[str]:
+    """The names of the classes that a folder's labels give by number, if it lists them."""
+    path = next((folder / name for name in _NAME_LISTS if (folder / name).is_file()), None)
+    names = decode(path, read_bytes(path)).splitlines() if path else []
+    return [] if all("," in name for name in names) else names  # labels.txt may be a table.
 
 
 def choose_classes(
@@ -19,8 +28,14 @@ def choose_classes(
         counts.update(annotation.classes)
         first.update(dict.fromkeys(set(annotation.classes) - first.keys(), annotation))
     names = {fold(str(name)) for name in wanted or []}
-    if EVERY_CLASS in names or counts.keys() <= {UNNAMED}:
+    if EVERY_CLASS in names or not counts or (not names and len(counts) == 1):
         return set(counts), []
+    if counts.keys() == {UNNAMED}:
+        message = (
+            "--classes can't take effect: no class column or class name was found. Leave it out "
+            "if every label is a head, or call the column `class`."
+        )
+        return set(counts), [first[UNNAMED].problem("classes", message)]
 
     def problem(name: str, kind: str, message: str, severity: Severity) -> Problem:
         line = first[name].lines[first[name].classes.index(name)]
@@ -44,6 +59,7 @@ def choose_classes(
     ]
     if unknown := sorted(names - counts.keys()):
         message = f"no label has the class {unknown[0]!r}. Choose --classes among {listed}."
-        severity: Severity = "warning" if names & counts.keys() else "error"
+        # Beside a class that is left out, it may be that one misspelt.
+        severity: Severity = "error" if counts.keys() - names else "warning"
         problems.append(problem(commonest, "classes", message, severity))
     return names, problems

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from mmdpd.formats.labels.annotation import NO_HEAD, Annotation, Shape
+from mmdpd.formats.labels.keypoints import head_of_pose
+from mmdpd.formats.labels.sequences import Numbering
 from mmdpd.formats.labels.source import Source
-from mmdpd.formats.text import finite
+from mmdpd.formats.text import BadValue, finite
 
 
 def recognise(source: Source) -> bool:
@@ -18,7 +20,9 @@ def read(source: Source) -> list[Annotation]:
 
 def _images(source: Source) -> Iterator[Annotation]:
     for image in source.xml.findall("image"):
-        annotation = Annotation(source.path, image.attrib["name"], line=image.line)
+        annotation = Annotation(
+            source.path, image.attrib["name"], line=image.line, is_always_listed=True
+        )
         annotation.state_size(image.get("width"), image.get("height"))
         for item in image:
             with source.entry(item.line):
@@ -31,7 +35,7 @@ def _frames(source: Source) -> list[Annotation]:
     """The frames that tracks pass through. CVAT writes out those it interpolated too."""
     root = source.xml
     if len(root.findall("meta/project/tasks/task")) > 1:
-        raise ValueError("holds the tracks of several videos. Export each task on its own.")
+        raise BadValue("holds the tracks of several videos. Export each task on its own.")
     size = [root.findtext(f"meta//original_size/{side}") for side in ("width", "height")]
     frames: dict[int, Annotation] = {}
     for track in root.findall("track"):
@@ -42,7 +46,10 @@ def _frames(source: Source) -> list[Annotation]:
                     frames[number].state_size(*size)
                 for shape in _shapes(item):
                     frames[number].add(shape, track.get("label"), item.line)
-    source.omits_empty_images = True
+    if not int(root.findtext("meta/*/start_frame") or 0):
+        source.numbering = Numbering(0, int(root.findtext("meta/*/size") or 0))
+    else:
+        source.numbering = Numbering()
     return list(frames.values())
 
 
@@ -62,4 +69,10 @@ def _shapes(item: Any) -> list[Shape]:
             return [Shape.point(*pair.split(",")) for pair in values["points"].split(";")]
         case "polygon":
             return [Shape.around(pair.split(",") for pair in values["points"].split(";"))]
+        case "skeleton":
+            parts = item.findall("points")
+            points = [next(iter(_shapes(part)), None) for part in parts]
+            names = [part.get("label") for part in parts]
+            head = head_of_pose(points, names)
+            return [head] if head else []
     return [NO_HEAD]

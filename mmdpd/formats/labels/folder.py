@@ -2,19 +2,21 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mmdpd.errors import InputError
 from mmdpd.formats.files import find_files
 from mmdpd.formats.images import find_images, read_header
-from mmdpd.formats.labels.classes import choose_classes
+from mmdpd.formats.labels.classes import EVERY_CLASS, choose_classes
 from mmdpd.formats.labels.frames import to_upright
+from mmdpd.formats.labels.keypoints import names_a_head
 from mmdpd.formats.labels.layout import find_nearby
 from mmdpd.formats.labels.pairing import Pairing
 from mmdpd.formats.labels.readers import label_suffixes
-from mmdpd.formats.labels.rules import apply_rules
+from mmdpd.formats.labels.rules import apply_rules, report_bodies
+from mmdpd.formats.labels.unlabelled import CHOICES, report_no_heads
 from mmdpd.formats.text import Problem
 from mmdpd.heads import Heads
 
@@ -47,6 +49,7 @@ def read_folder(
     labels: str | None = None,
     format: str | None = None,
     classes: Sequence[str] | None = None,
+    unlabelled: str | None = None,
 ) -> list[LabelledImage]:
     """Every image below a folder with its heads, in natural order. What is adjusted is logged.
 
@@ -56,8 +59,12 @@ def read_folder(
         labels: The label file or folder, from `root`, if it isn't found or there are several.
         format: One of `FORMATS`, if the content doesn't tell.
         classes: The classes that are heads, if there are several; "*" stands for all.
+        unlabelled: What an image without labels is: "empty" for a scene with nobody in it, or
+            "skip" for one to leave out. By default it is an error.
     """
-    survey = survey_folder(root, images=images, labels=labels, format=format, classes=classes)
+    survey = survey_folder(
+        root, images=images, labels=labels, format=format, classes=classes, unlabelled=unlabelled
+    )
     if errors := [problem for problem in survey.problems if problem.severity == "error"]:
         raise InputError(_summarise(errors, root))
     if survey.problems:
@@ -72,12 +79,17 @@ def survey_folder(
     labels: str | None = None,
     format: str | None = None,
     classes: Sequence[str] | None = None,
+    unlabelled: str | None = None,
 ) -> Survey:
     """As `read_folder`, but problems are listed and reading goes on."""
+    if unlabelled not in (None, *CHOICES):
+        raise InputError(f"unlabelled is {unlabelled!r}. Make it 'empty' or 'skip'.")
     root = Path(root)
     paths = _find_images(root / (images or ""))
-    pairing = _read_labels(paths, root, labels, format)
-    annotations, problems = pairing.finish()
+    pairing = _read_labels(paths, root, images, labels, format)
+    annotations, problems = pairing.finish(unlabelled)
+    if not pairing and (labels or format or unlabelled == "skip"):
+        problems.insert(0, _report_none_found(root, labels, format))
     wanted = [classes] if isinstance(classes, str) else classes
     head_classes, class_problems = choose_classes(annotations.values(), wanted)
     problems += class_problems
@@ -93,7 +105,14 @@ def survey_folder(
         heads, rule_problems = apply_rules(annotation, shapes, header.upright_wh, head_classes)
         labelled.append(LabelledImage(path, heads, header.upright_wh))
         problems += frame_problems + rule_problems
-    return Survey(paths, labelled, sorted(pairing.formats), problems)
+    formats = sorted(pairing.formats)
+    if labelled and not any(problem.severity == "error" for problem in problems):
+        file, heads_by_image = annotations[labelled[0].path].file, [i.heads for i in labelled]
+        if unlabelled != "empty" and not any(map(len, heads_by_image)):
+            problems.append(report_no_heads(file, formats))
+        if EVERY_CLASS not in (wanted or []) and not any(map(names_a_head, head_classes)):
+            problems += report_bodies(file, heads_by_image)
+    return Survey(paths, labelled, formats, problems)
 
 
 def image_problem(path: Path, error: InputError) -> Problem:
@@ -108,17 +127,43 @@ def _find_images(folder: Path) -> list[Path]:
     return paths
 
 
-def _read_labels(images: list[Path], root: Path, labels: str | None, format: str | None) -> Pairing:
-    place, suffixes = root / (labels or ""), label_suffixes(format)
-    if not place.exists():
-        raise InputError(f"{place}: no such file or folder. Name the labels' file or folder.")
-    pairing = Pairing(images, format)
-    for path in find_files(place, suffixes) if place.is_dir() else [place]:
-        pairing.add(path)
-    if not pairing and labels is None:
-        for path in find_nearby(root, suffixes):
-            pairing.add(path)
+def _read_labels(
+    paths: list[Path], root: Path, images: str | None, labels: str | None, format: str | None
+) -> Pairing:
+    """The labels in the first of the likely places that has any for these images."""
+    pairing, read = Pairing(paths, format), set()
+    for files, is_partial in _likely_files(root, images, labels, label_suffixes(format)):
+        for path in files:
+            if path.absolute() not in read:
+                read.add(path.absolute())
+                pairing.add(path)
+        pairing.is_partial = is_partial
+        if pairing:
+            break
     return pairing
+
+
+def _likely_files(
+    root: Path, images: str | None, labels: str | None, suffixes: set[str]
+) -> Iterator[tuple[list[Path], bool]]:
+    """The files of each place in turn, and whether they may describe other images too."""
+    if labels:
+        if not (place := root / labels).exists():
+            raise InputError(f"{place}: no such file or folder. Name the labels' file or folder.")
+        yield find_files(place, suffixes) if place.is_dir() else [place], True
+        return
+    folder = root / (images or "")
+    yield find_files(folder, suffixes), False
+    yield find_nearby(folder, suffixes), True
+    if images:
+        yield find_files(root, suffixes), True
+
+
+def _report_none_found(root: Path, labels: str | None, format: str | None) -> Problem:
+    kind = f"{format} labels" if format else "labels"
+    remedy = "Leave --format out, or name" if format else "Name"
+    message = f"holds no {kind} for any of the images. {remedy} the labels with --labels."
+    return Problem(root / (labels or ""), None, message, "none-found")
 
 
 def _summarise(problems: list[Problem], root: Path) -> str:

@@ -2,6 +2,7 @@
 
 from mmdpd.formats.labels.annotation import Annotation, Frame, Shape
 from mmdpd.formats.labels.source import Source
+from mmdpd.formats.text import BadValue
 
 
 def recognise(source: Source) -> bool:
@@ -15,6 +16,6 @@ def read(source: Source) -> list[Annotation]:
     for line, cells in source.table.data_rows():
         with source.entry(line):
             if len(cells) != 6:
-                raise ValueError("expected `x y w h occlusion blur`. Correct the line.")
+                raise BadValue("expected `x y w h occlusion blur`. Correct the line.")
             annotation.add(Shape.centred(*source.table.numbers(cells[:4])), line=line)
     return [annotation]

@@ -29,6 +29,8 @@ def _shapes(kind: str, points: list[Any]) -> list[Shape]:
             return [Shape.point(*point) for point in points]
         case "rectangle" | "polygon" | "mask":
             return [Shape.around(points)]
+        case "oriented_rectangle" | "rotation" | "quadrilateral":  # The last two: X-AnyLabeling.
+            return [Shape.around(points)]
         case "circle":
             centre, rim = (Shape.point(*point) for point in points)
             diameter = 2 * math.dist(centre, rim)

@@ -1,6 +1,7 @@
 """The rule for heads outside the image and duplicates, and the signs of misread coordinates."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from mmdpd.heads import Heads
 
 EDGE_MARGIN = 2  # px: rounding, and coordinates that count from 1
 _STRAY_SHARE = 0.1  # More of an image's heads than this outside it are no slip of the hand.
+_TALLEST = 2.05  # A head's height, in widths.
+_FEW_BOXES = 10
 
 
 def apply_rules(
@@ -29,6 +32,10 @@ def apply_rules(
     message = "drawn as a line or another shape that marks no one head. Use points or boxes."
     note("shape", rows[unplaced], message, "error")
     rows = rows[~unplaced]
+
+    is_blank = _are_placeholders(annotation.shapes[rows])
+    note("placeholder", rows[is_blank], "at 0, 0 or -1, -1, which stands for none: left out.")
+    rows = rows[~is_blank]
 
     outside = _outside(points[rows], size_wh)
     image = f"the {size_wh[0]}×{size_wh[1]} image"
@@ -53,6 +60,22 @@ def apply_rules(
     # Just short of the far edges, so that a point's pixel is always in the image.
     kept[:, :2] = kept[:, :2].clip(0, np.subtract(size_wh, 0.01))
     return to_heads(kept), problems
+
+
+def report_bodies(file: Path, heads: Sequence[Heads]) -> list[Problem]:
+    """An error if most of a set's boxes are too tall for heads, as those of whole people are."""
+    sizes = np.concatenate([np.empty((0, 2)), *(h.sizes for h in heads if h.sizes is not None)])
+    if len(sizes) < _FEW_BOXES or np.mean(sizes[:, 1] > _TALLEST * sizes[:, 0]) <= 0.5:
+        return []
+    message = (
+        "most boxes are over twice as tall as wide, so they are probably whole people. Label the "
+        "heads or, if these are heads, call their class `head` or add --classes '*'."
+    )
+    return [Problem(file, None, message, "bodies")]
+
+
+def _are_placeholders(shapes: np.ndarray) -> np.ndarray:
+    return (shapes == 0).all(1) | (shapes == (-1, -1, 0, 0)).all(1)
 
 
 def _outside(points: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:

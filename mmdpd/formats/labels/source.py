@@ -1,7 +1,9 @@
 """A label file, parsed once as JSON, XML or a table, and the problems met in reading it."""
 
 import json
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
@@ -9,11 +11,12 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
+from mmdpd.formats.labels.sequences import Numbering
 from mmdpd.formats.tables import Table
-from mmdpd.formats.text import FileError, Problem, decode, read_bytes
+from mmdpd.formats.text import BadValue, FileError, Problem, decode, read_bytes
 
 # What comes of reading a document that isn't laid out as its format says.
-MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
 
 
 class XmlElement(Element):
@@ -29,7 +32,7 @@ class Source:
         self.folder_settings = folder_settings  # shared by a load's files, to be read only once
         self.data = read_bytes(path)
         self.problems: list[Problem] = []
-        self.omits_empty_images = False  # set by the readers of formats that do
+        self.numbering: Numbering | None = None  # set if the file numbers a video's frames
 
     @cached_property
     def json(self) -> Any:
@@ -67,6 +70,19 @@ class Source:
     def has_keys(self, *keys: str) -> bool:
         return isinstance(self.json, dict) and all(key in self.json for key in keys)
 
+    def has_column(self, name: str) -> bool:
+        return any(name in _keys(cells) for _, cells in islice(self.table.rows(), 20))
+
+    def records(self, column: str) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row's line number and cells by name, below the header that has this column."""
+        rows = dropwhile(lambda row: column not in _keys(row[1]), self.table.rows())
+        header = _keys(next(rows)[1])
+        return ((line, dict(zip(header, cells, strict=False))) for line, cells in rows)
+
+    def leave_out(self, reason: str, line: int | None = None) -> None:
+        """Note an entry that is well formed, but marks no head."""
+        self.problems.append(Problem(self.path, line, f"{reason}: left out.", "no-head", "warning"))
+
     def entry(self, line: int | None = None, name: str = "") -> "_Entry":
         """A block that reads one entry. If that is malformed, it is noted and reading goes on."""
         return _Entry(self, line, name)
@@ -89,9 +105,12 @@ class _Entry:
 
 
 def explain(error: Exception) -> str:
+    if isinstance(error, BadValue):
+        return str(error)
     if isinstance(error, KeyError):
         return f"{error} is missing. Add it, or export the labels again."
-    # The readers' own messages are sentences, and Python's are not.
-    if str(error).endswith("."):
-        return str(error)
-    return f"not laid out as its format asks ({error}). Export the labels again."
+    return "a value is of the wrong kind or length for this format. Export the labels again."
+
+
+def _keys(cells: list[str]) -> list[str]:
+    return [cell.lstrip("#").casefold().replace(" ", "_") for cell in cells]

@@ -1,10 +1,9 @@
 """VGG Image Annotator 1 and 2: a project, a JSON export or a CSV export."""
 
 import json
-from itertools import dropwhile, islice
 from typing import Any
 
-from mmdpd.formats.labels.annotation import NO_HEAD, Annotation, Shape
+from mmdpd.formats.labels.annotation import NO_HEAD, Annotation, Frame, Shape
 from mmdpd.formats.labels.source import Source
 from mmdpd.formats.text import finite
 
@@ -20,7 +19,7 @@ def recognise_json(source: Source) -> bool:
 def read_json(source: Source) -> list[Annotation]:
     annotations = []
     for entry in _entries(source):
-        annotations.append(annotation := Annotation(source.path, str(entry["filename"])))
+        annotations.append(annotation := _listed(source, str(entry["filename"])))
         for number, region in enumerate(_values(entry["regions"]), 1):
             with source.entry(name=f"{annotation.image}, region {number}"):
                 class_name = _class_name(region.get("region_attributes", {}))
@@ -29,26 +28,23 @@ def read_json(source: Source) -> list[Annotation]:
 
 
 def recognise_csv(source: Source) -> bool:
-    return any(_SHAPE_COLUMN in _names(cells) for _, cells in islice(source.table.rows(), 20))
+    return source.has_column(_SHAPE_COLUMN)
 
 
 def read_csv(source: Source) -> list[Annotation]:
-    rows = dropwhile(lambda row: _SHAPE_COLUMN not in _names(row[1]), source.table.rows())
-    header = _names(next(rows)[1])
     annotations: dict[str, Annotation] = {}
-    for line, cells in rows:
+    for line, row in source.records(_SHAPE_COLUMN):
         with source.entry(line):
-            row = dict(zip(header, cells, strict=False))
             if (image := row["filename"]) not in annotations:
-                annotations[image] = Annotation(source.path, image, line=line)
+                annotations[image] = _listed(source, image, line)
             if shape := json.loads(row[_SHAPE_COLUMN]):
                 class_name = _class_name(json.loads(row.get("region_attributes", "{}")))
                 annotations[image].add(_shape(shape), class_name, line)
     return list(annotations.values())
 
 
-def _names(cells: list[str]) -> list[str]:
-    return [cell.lstrip("#").casefold().replace(" ", "_") for cell in cells]
+def _listed(source: Source, image: str, line: int | None = None) -> Annotation:
+    return Annotation(source.path, image, frame=Frame.UPRIGHT, line=line, is_always_listed=True)
 
 
 def _entries(source: Source) -> list[Any]:

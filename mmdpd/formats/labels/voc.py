@@ -1,5 +1,7 @@
 """Pascal VOC XML, as LabelImg and others write it: a file an image."""
 
+from xml.etree.ElementTree import Element
+
 from mmdpd.formats.labels.annotation import Annotation, Shape
 from mmdpd.formats.labels.source import Source
 
@@ -13,7 +15,15 @@ def read(source: Source) -> list[Annotation]:
     annotation = Annotation(source.path, root.findtext("filename"))
     annotation.state_size(root.findtext("size/width"), root.findtext("size/height"))
     for item in root.findall("object"):
-        with source.entry(item.line, "<bndbox>"):
-            corners = (item.findtext(f"bndbox/{tag}") for tag in ("xmin", "ymin", "xmax", "ymax"))
-            annotation.add(Shape.from_corners(*corners), item.findtext("name"), item.line)
+        is_rotated = item.find("robndbox") is not None  # As roLabelImg writes it.
+        with source.entry(item.line, "<robndbox>" if is_rotated else "<bndbox>"):
+            if is_rotated:
+                shape = Shape.centred(*_values(item, "robndbox", "cx", "cy", "w", "h"))
+            else:
+                shape = Shape.from_corners(*_values(item, "bndbox", "xmin", "ymin", "xmax", "ymax"))
+            annotation.add(shape, item.findtext("name"), item.line)
     return [annotation]
+
+
+def _values(item: Element, box: str, *tags: str) -> list[str | None]:
+    return [item.findtext(f"{box}/{tag}") for tag in tags]
