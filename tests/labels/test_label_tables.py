@@ -62,6 +62,7 @@ def test_random_points_survive_random_dialects(one_image):
         ("x;y\n1.234;20,5", "may mark decimals or thousands"),
         ("x,y\n#DIV/0!,20", "line 2: '#DIV/0!' is not a finite number"),
         ("x,y\nnan,20", "line 2: 'nan' is not a finite number"),
+        ("1,1,3S,24,10,12", "line 1: '3S' stands among the numbers"),
         ("1O,20\n30,40", "line 1: expected 2 numbers"),
         ("image,x,y\na.jpg,5,6\n,7,8", "line 3: no image is named"),
         ("A crowd at the gate.", "no coordinates"),

@@ -144,9 +144,15 @@ def from_first_row(cells: list[str], layout: str | None) -> Columns:
         return replace(columns, layout=layout or columns.layout)
     has_image = not is_number(cells[0])
     count = len(list(takewhile(is_number, cells[has_image:])))
-    class_name = has_image + count if has_image + count < len(cells) else None
-    if layout is None and count == 8 and class_name:  # DOTA's rotated boxes.
+    rest = cells[has_image + count :]
+    class_name = has_image + count if rest else None
+    if layout is None and count == 8 and any(rest[:1]):  # DOTA's rotated boxes.
         layout = "corners"
+    elif layout is None and any(map(is_number, rest)):
+        raise BadValue(
+            f"{rest[0]!r:.40} stands among the numbers. Correct it, or add a header that names "
+            "every column, the coordinates as x and y or as xmin, ymin, xmax and ymax."
+        )
     needed = LAYOUTS[layout or "points"].numbers
     if count < needed:
         raise BadValue(f"expected {needed} numbers among {cells!r:.80}. Correct the line.")
