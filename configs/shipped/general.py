@@ -10,7 +10,7 @@ model = dict(
     ),
     loss=dict(extent=0.3),
 )
-default_hooks = dict(start=dict(type="WarmStartHook", model=None))
+default_hooks = dict(start=dict(type="WarmStartHook", model="shha"))
 
 # Each source's share of the crops, and how they are cut.
 mix = dict(

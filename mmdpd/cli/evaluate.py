@@ -4,14 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mmdpd.cli.label_options import add_label_options, label_options
-from mmdpd.cli.model_options import add_fast_option, add_model_options
+from mmdpd.cli.model_options import add_locator_options, locator_from
 from mmdpd.cli.scores import add_radius_option, print_scores
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER", type=Path, help="images and their labels")
-    add_model_options(parser)
-    add_fast_option(parser)
+    add_locator_options(parser)
     add_radius_option(parser, "large for boxes, 8 pixels for points")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
@@ -22,10 +21,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from mmdpd.datasets.crowd import CrowdDataset
-    from mmdpd.runtime.locator import Locator
     from mmdpd.workflows.evaluate import evaluate
 
     dataset = CrowdDataset(str(args.folder), radius=args.radius, **label_options(args))
-    scores = evaluate(Locator(args.model, fast=args.fast), dataset, args.show_dir)
+    scores = evaluate(locator_from(args), dataset, args.show_dir)
     print_scores(args.folder.absolute().name, scores, args.json)
     return 0

@@ -1,14 +1,21 @@
 """The options of the commands that read or write a model file."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mmdpd.errors import InputError
 
+if TYPE_CHECKING:
+    from mmdpd.runtime.locator import Locator
+
 
 def add_model_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, metavar="FILE", help="default: the bundled model")
+    parser.add_argument(
+        "--model", metavar="NAME|FILE", help="general (the default), large, shha, or a model file"
+    )
     add_plugin_option(parser)
 
 
@@ -22,10 +29,20 @@ def add_plugin_option(parser: ArgumentParser) -> None:
     )
 
 
-def add_fast_option(parser: ArgumentParser) -> None:
+def add_locator_options(parser: ArgumentParser) -> None:
+    add_model_options(parser)
     parser.add_argument(
         "--fast", action="store_true", help="enlarge only small images; misses more tiny heads"
     )
+    parser.add_argument(
+        "--min-score", type=_score, metavar="S", help="drop weaker heads; default: the model's own"
+    )
+
+
+def locator_from(args: Namespace) -> "Locator":
+    from mmdpd.runtime.locator import Locator
+
+    return Locator(args.model, fast=args.fast, min_score=args.min_score)
 
 
 def add_model_output(parser: ArgumentParser, what: str = "the model file") -> None:
@@ -51,6 +68,13 @@ def positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def _score(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) <= 1:
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a number above 0, and at most 1")
 
 
 def _imported(module: str) -> str:

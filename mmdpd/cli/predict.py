@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mmdpd.cli import report
-from mmdpd.cli.model_options import add_fast_option, add_model_options, positive_integer
+from mmdpd.cli.model_options import add_locator_options, locator_from, positive_integer
 from mmdpd.errors import InputError
 
 _OUTPUTS = {
@@ -25,8 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="images, videos, folders"
     )
-    add_model_options(parser)
-    add_fast_option(parser)
+    add_locator_options(parser)
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="default: predictions, predictions-2, ..."
     )
@@ -44,16 +43,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from mmdpd.formats.sources import find_sources
-    from mmdpd.runtime.locator import Locator
     from mmdpd.workflows.predict import choose_folder, predict
 
     outputs = [name for name in _OUTPUTS if getattr(args, name)]
     sources = find_sources(args.paths)
     folder = choose_folder(args.out, sources, outputs, args.overwrite)
     failures = 0
-    for result in predict(
-        Locator(args.model, fast=args.fast), sources, folder, outputs, args.region, args.stride
-    ):
+    for result in predict(locator_from(args), sources, folder, outputs, args.region, args.stride):
         if isinstance(result, InputError):
             report(result)
             failures += 1

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
@@ -13,7 +11,7 @@ from mmdpd.runtime.model_file import ModelFile
 class WarmStartHook(Hook):
     """Starts a larger network from a model: each weight of the same name and shape is taken."""
 
-    def __init__(self, model: str | Path | None) -> None:
+    def __init__(self, model: str) -> None:
         self.model = model
 
     def before_train(self, runner: Runner) -> None:

@@ -14,9 +14,11 @@ from mmdpd.models.precision import autocast
 from mmdpd.models.segmentors.locator import IIMLocator
 from mmdpd.pipeline.maps import TileMaps
 
+_CPU_BATCH = 500_000  # Pixels. More at once is no faster there, and takes more memory.
+
 
 class FrozenLocator(nn.Module):
-    """A copy of a locator for inference: from one image, the fields of `TileMaps` that it has."""
+    """A copy of a locator for inference: from tiles, the fields of `TileMaps` that it has."""
 
     def __init__(self, locator: IIMLocator) -> None:
         super().__init__()
@@ -24,23 +26,27 @@ class FrozenLocator(nn.Module):
         self.eval().requires_grad_(False)
         _fold_batch_norms(self.locator)
 
-    def forward(self, image: torch.Tensor) -> list[torch.Tensor]:
-        maps = self.locator(image[None])
+    def forward(self, tiles: torch.Tensor) -> list[torch.Tensor]:
+        maps = self.locator(tiles)
         extent = [] if maps.log_extent is None else [maps.log_extent.exp()]
-        return [values[0, 0] for values in (maps.confidence, maps.threshold, *extent)]
+        return [values[:, 0] for values in (maps.confidence, maps.threshold, *extent)]
 
 
 class TorchForward:
-    """Runs a frozen copy of a locator on one image at a time."""
+    """Runs a frozen copy of a locator."""
 
     def __init__(self, locator: IIMLocator) -> None:
         self.frozen, self.device = FrozenLocator(locator), locator.mean.device
 
     @torch.inference_mode()
-    def __call__(self, image: np.ndarray) -> TileMaps:
-        with autocast(self.device):
-            maps = self.frozen(torch.from_numpy(image).to(self.device))
-        return TileMaps(*(values.cpu().numpy() for values in maps))
+    def __call__(self, tiles: np.ndarray) -> list[TileMaps]:
+        count = _CPU_BATCH // tiles[0, ..., 0].size if self.device.type == "cpu" else len(tiles)
+        found: list[TileMaps] = []
+        for batch in torch.from_numpy(tiles).split(max(1, count)):
+            with autocast(self.device):
+                maps = self.frozen(batch.to(self.device))
+            found += map(TileMaps, *(values.cpu().numpy() for values in maps))
+        return found
 
 
 def _fold_batch_norms(model: nn.Module) -> None:

@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from mmdpd.errors import InputError
+from mmdpd.models.compact import expanded
 
 FORMAT_VERSION = 1  # Of checkpoints.
 LOCATOR = "locator."  # The prefix of the locator's weights, under every method.
@@ -23,7 +24,11 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             is_safetensors = file.read(9)[8:] == b"{"  # A length, then a JSON header.
-        stored = load_file(path) if is_safetensors else torch.load(path, "cpu", weights_only=True)
+        stored = (
+            expanded(load_file(path))
+            if is_safetensors
+            else torch.load(path, "cpu", weights_only=True)
+        )
     except pickle.UnpicklingError as error:
         raise InputError(
             f"{path}: refused. It is not a checkpoint of tensors and plain data, "

@@ -1,6 +1,7 @@
 """From maps to Heads."""
 
-from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
@@ -8,36 +9,79 @@ import numpy as np
 from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import TileMaps
 
-_MIN_AREA = 3
-_SMOOTHING = 1.5  # Sigma, in pixels.
-# Peaks this weak are no heads, but still count towards a head that another scale sees.
-_FAINTEST_PEAK = 0.05
+DECODERS: dict[str, type["Decoder"]] = {}
 
 
-def components(maps: TileMaps) -> Heads:
-    """IIM's decoder: centroids of the 4-connected blobs over the threshold, of 3 pixels or more."""
-    blobs, areas = _blobs(maps.confidence >= maps.threshold, maps.confidence, connectivity=4)
-    return blobs[areas >= _MIN_AREA]
+@dataclass(frozen=True)
+class Decoder:
+    """A subclass is a frozen dataclass of its settings. Configs name it in lower case.
+
+    Attributes:
+        gives_candidates: It gives faint candidates too, and leaves the choice to `min_score`.
+    """
+
+    gives_candidates: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        DECODERS[cls.__name__.lower()] = cls
+
+    def __call__(self, maps: TileMaps) -> Heads:
+        raise NotImplementedError
+
+    def settings(self) -> dict[str, Any]:
+        return dict(type=type(self).__name__.lower(), **asdict(self))
 
 
-def peaks(maps: TileMaps) -> Heads:
-    """Local maxima of the smoothed confidence, which part the heads that one blob would merge."""
-    smooth = cv2.GaussianBlur(maps.confidence, (9, 9), _SMOOTHING)
-    is_peak = (smooth >= cv2.dilate(smooth, np.ones((5, 5), np.uint8))) & (smooth > _FAINTEST_PEAK)
-    # A saturated blob is flat on top: that is one peak.
-    centroids = _blobs(is_peak, smooth, connectivity=8)[0].points
-    x, y = np.rint(centroids).astype(int).T
-    if maps.extent is None:
-        return Heads(centroids, scores=smooth[y, x])
-    stride = smooth.shape[1] // maps.extent.shape[1]
-    return Heads.with_extents(centroids, maps.extent[y // stride, x // stride], smooth[y, x])
+@dataclass(frozen=True)
+class Components(Decoder):
+    """IIM's: the centroids of the 4-connected blobs over the threshold, of `min_area` pixels."""
+
+    min_area: int = 3
+
+    def __call__(self, maps: TileMaps) -> Heads:
+        blobs, areas = _blobs(maps.confidence >= maps.threshold, maps.confidence, connectivity=4)
+        return blobs[areas >= self.min_area]
 
 
-def split(maps: TileMaps) -> Heads:
+@dataclass(frozen=True)
+class Peaks(Decoder):
+    """Local maxima of the smoothed confidence, which part the heads that one blob would merge.
+
+    Attributes:
+        smoothing: A Gaussian's deviation, in pixels.
+        window: The side of the square in which a peak is the highest.
+        faintest: Weaker peaks don't even count towards a head that another scale sees.
+    """
+
+    gives_candidates: ClassVar[bool] = True
+    smoothing: float = 1.5
+    window: int = 5
+    faintest: float = 0.05
+
+    def __call__(self, maps: TileMaps) -> Heads:
+        side = 2 * round(2.5 * self.smoothing) + 1
+        smooth = cv2.GaussianBlur(maps.confidence, (side, side), self.smoothing)
+        highest = cv2.dilate(smooth, np.ones((self.window, self.window), np.uint8))
+        is_peak = (smooth >= highest) & (smooth > self.faintest)
+        # A saturated blob is flat on top: that is one peak.
+        centroids = _blobs(is_peak, smooth, connectivity=8)[0].points
+        x, y = np.rint(centroids).astype(int).T
+        if maps.extent is None:
+            return Heads(centroids, scores=smooth[y, x])
+        stride = smooth.shape[1] // maps.extent.shape[1]
+        return Heads.with_extents(centroids, maps.extent[y // stride, x // stride], smooth[y, x])
+
+
+@dataclass(frozen=True)
+class Split(Peaks):
     """The peaks inside the blobs: the threshold says where heads are, and the peaks how many."""
-    heads = peaks(maps)
-    x, y = np.rint(heads.points).astype(int).T
-    return heads[maps.confidence[y, x] >= maps.threshold[y, x]]
+
+    gives_candidates: ClassVar[bool] = False
+
+    def __call__(self, maps: TileMaps) -> Heads:
+        heads = super().__call__(maps)
+        x, y = np.rint(heads.points).astype(int).T
+        return heads[maps.confidence[y, x] >= maps.threshold[y, x]]
 
 
 def _blobs(binary: np.ndarray, values: np.ndarray, connectivity: int) -> tuple[Heads, np.ndarray]:
@@ -49,8 +93,3 @@ def _blobs(binary: np.ndarray, values: np.ndarray, connectivity: int) -> tuple[H
     areas = np.bincount(blob)
     *centroids, means = (np.bincount(blob, each) / areas for each in (x, y, values[y, x]))
     return Heads(np.column_stack(centroids), scores=means), areas
-
-
-DECODERS: dict[str, Callable[[TileMaps], Heads]] = {
-    decoder.__name__: decoder for decoder in (components, split, peaks)
-}

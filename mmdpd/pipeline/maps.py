@@ -24,21 +24,31 @@ class TileMaps(NamedTuple):
     extent: np.ndarray | None = None
 
 
-# Takes 8-bit RGB of shape (H, W, 3), with H and W multiples of SIZE_MULTIPLE.
-Forward = Callable[[np.ndarray], TileMaps]
+# From a batch of 8-bit RGB tiles, of shape (B, H, W, 3), the maps of each.
+Forward = Callable[[np.ndarray], list[TileMaps]]
+
+
+def mirror_averaged(forward: Forward) -> Forward:
+    """The mean of the maps of each tile and of its mirror image."""
+
+    def mean(maps: TileMaps, mirrored: TileMaps) -> TileMaps:
+        pairs = zip(maps, mirrored, strict=True)
+        return TileMaps(*((a + b[:, ::-1]) / 2 for a, b in pairs if a is not None))
+
+    return lambda tiles: list(map(mean, forward(tiles), forward(tiles[:, :, ::-1].copy())))
 
 
 def remembering(forward: Forward, budget: int = 2**29) -> Forward:
-    """The same, but a tile that comes again costs nothing, while `budget` bytes last."""
-    seen: dict[tuple, TileMaps] = {}
+    """The same, but a batch that comes again costs nothing, while `budget` bytes last."""
+    seen: dict[tuple, list[TileMaps]] = {}
 
-    def look_up(tile: np.ndarray) -> TileMaps:
+    def look_up(tiles: np.ndarray) -> list[TileMaps]:
         nonlocal budget
-        key = tile.shape, tile.tobytes()
+        key = tiles.shape, tiles.tobytes()
         if key in seen:
             return seen[key]
-        maps = forward(tile)
-        budget -= tile.nbytes + 2 * maps.confidence.nbytes
+        maps = forward(tiles)
+        budget -= tiles.nbytes + sum(2 * each.confidence.nbytes for each in maps)
         if budget >= 0:
             seen[key] = maps
         return maps

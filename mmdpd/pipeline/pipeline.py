@@ -1,17 +1,18 @@
 """The one path to a prediction: validation, testing, photos and video all take it."""
 
 from dataclasses import asdict, astuple, dataclass, field, replace
+from functools import partial
 from typing import Any, Literal, Self
 
-import cv2
 import numpy as np
 
 from mmdpd.errors import InputError
 from mmdpd.heads import Heads
-from mmdpd.pipeline.crowd import small_head_boost
-from mmdpd.pipeline.decoders import DECODERS
-from mmdpd.pipeline.maps import Forward, TileMaps
-from mmdpd.pipeline.pyramid import Pyramid
+from mmdpd.pipeline.calibration import Calibration
+from mmdpd.pipeline.decoders import DECODERS, Components, Decoder
+from mmdpd.pipeline.exposure import brightened
+from mmdpd.pipeline.maps import SIZE_MULTIPLE, Forward, TileMaps, mirror_averaged
+from mmdpd.pipeline.pyramid import Level, Pyramid
 from mmdpd.pipeline.tiles import TileGrid
 
 _LARGEST_MAP = 4096  # Pixels on the long side.
@@ -23,28 +24,46 @@ class Pipeline:
 
     Attributes:
         scale: A factor by which images are enlarged, or "auto", which needs the peaks decoder.
-        decoder: "components", "split" or "peaks".
+        decoder: Or its name, or a dict of its `type` and settings.
         min_score: Weaker heads are dropped.
         tile: The longest side, in the network's pixels, that one pass answers for.
-        pyramid: The arguments of `Pyramid`, for the automatic scale.
+        margin: What a tile sees beyond that, on each side.
+        size_multiple: Of a tile's sides.
+        pyramid: For the automatic scale. Or a dict of its settings.
+        calibration: What makes a score the chance of being right. Or a dict of its settings.
+        brighten_to: A dark image is brightened until its highlights reach this, of 255.
+        mirror: Average each tile's maps with those of its mirror image.
+        head_aspect: A head's width over its height, if the network has learned true sizes.
     """
 
     scale: float | Literal["auto"] = 1
-    decoder: str = "components"
+    decoder: Decoder = field(default_factory=Components)
     min_score: float = 0
     tile: int = 1024
-    pyramid: dict[str, float] = field(default_factory=dict)
+    margin: int = 96
+    size_multiple: int = SIZE_MULTIPLE
+    pyramid: Pyramid = field(default_factory=Pyramid)
+    calibration: Calibration | None = None
+    brighten_to: float = 0
+    mirror: bool = False
+    head_aspect: float | None = None
 
     def __post_init__(self) -> None:
+        builders = dict(decoder=_decoder, pyramid=Pyramid, calibration=Calibration)
+        for name, build in builders.items():
+            if isinstance(given := getattr(self, name), str | dict):
+                settings = dict(type=given) if isinstance(given, str) else given
+                object.__setattr__(self, name, build(**settings))  # type: ignore[operator]
+        is_auto, gives_candidates = self.scale == "auto", self.decoder.gives_candidates
         faults = {
-            f"decoder must be one of {', '.join(DECODERS)}": self.decoder not in DECODERS,
-            'scale must be "auto" or from 0.01 to 8': self.scale != "auto"
+            'scale must be "auto" or from 0.01 to 8': not is_auto
             and (isinstance(self.scale, str) or not 0.01 <= self.scale <= 8),
-            'scale "auto" needs the peaks decoder': self.scale == "auto"
-            and self.decoder != "peaks",
-            "the peaks decoder needs a min_score": self.decoder == "peaks" and self.min_score <= 0,
-            "pyramid's settings must be above 0": min(astuple(Pyramid(**self.pyramid))) <= 0,
+            'scale "auto" needs the peaks decoder': is_auto and not gives_candidates,
+            "the peaks decoder needs a min_score": gives_candidates and self.min_score <= 0,
+            "pyramid's settings must be above 0": min(astuple(self.pyramid)) <= 0,
             "tile must be from 128 to 8192": not 128 <= self.tile <= 8192,
+            "margin must be from 0 to 1024": not 0 <= self.margin <= 1024,
+            "size_multiple must be from 1 to 512": not 1 <= self.size_multiple <= 512,
         }
         for fault, found in faults.items():
             if found:
@@ -52,51 +71,71 @@ class Pipeline:
 
     def settings(self) -> dict[str, Any]:
         """Every setting, defaults too, so that a stored model outlives a change of those."""
-        return {**asdict(self), "pyramid": asdict(Pyramid(**self.pyramid))}
+        return {**asdict(self), "decoder": self.decoder.settings()}
 
     def enlarged(self, factor: float) -> Self:
         return self if self.scale == "auto" else replace(self, scale=self.scale * factor)
 
     def faster(self) -> Self:
-        """With the automatic scale, no half octaves, and only small images enlarged."""
-        return replace(self, pyramid={**self.pyramid, "small_image": 1, "largest_level": 1.3e6})
+        """No mirror image and no half octaves, and only small images enlarged."""
+        pyramid = replace(self.pyramid, small_image=1, largest_level=1.3e6)
+        return replace(self, pyramid=pyramid, mirror=False)
 
     def locate(self, image: np.ndarray, forward: Forward) -> Heads:
         """The heads of an 8-bit RGB image, in its pixels."""
-        heads = self.sized_heads(image, forward)
-        # The estimated sizes serve to choose a scale. They are too rough to hand out.
-        last_pixel = np.array(image.shape[1::-1]) - 1
-        return Heads(heads.points.clip(0, last_pixel), scores=heads.scores)
+        return self.handed_out(self.sized_heads(image, forward), image)
+
+    def sized_heads(self, image: np.ndarray, forward: Forward) -> Heads:
+        """The heads with whatever extents the network gives, however rough."""
+        search = partial(self._search, *self._prepared(image, forward))
+        if self.scale == "auto":
+            heads = self.pyramid.locate(image, search)
+        else:
+            heads = search(self.scale, None).heads
+        return (self.calibration(heads) if self.calibration else heads).scoring(self.min_score)
+
+    def handed_out(self, heads: Heads, image: np.ndarray) -> Heads:
+        """Sized heads as users get them: inside the image, and with sizes only if true ones."""
+        points = heads.points.clip(0, np.array(image.shape[1::-1]) - 1)
+        if self.head_aspect is None:
+            return Heads(points, scores=heads.scores)
+        shape = np.array([self.head_aspect, 1]) / np.hypot(self.head_aspect, 1)
+        return Heads(points, np.outer(heads.extents, shape), scores=heads.scores)
 
     def best_scale(self, image: np.ndarray, forward: Forward) -> float:
         """The fixed scale, or the one that suits the image's median head."""
         if self.scale != "auto":
             return self.scale
-        return Pyramid(**self.pyramid).best_scale(self.sized_heads(image, forward), image)
+        return self.pyramid.best_scale(self.sized_heads(image, forward), image)
 
     def maps(self, image: np.ndarray, forward: Forward, scale: float | None = None) -> TileMaps:
-        """Confidence and threshold, to look at: by default at the `best_scale`."""
+        """The confidence, and the threshold that applies: by default at the `best_scale`."""
         scale = scale or self.best_scale(image, forward)
         size_wh = np.array(image.shape[1::-1]) * min(1, _LARGEST_MAP / max(image.shape))
         width, height = np.ceil(size_wh).astype(int).tolist()
-        grid = TileGrid(image, scale, self.tile)
-        return grid.stitch(lambda tile: self._as_decoded(forward(tile), scale), (width, height))
+        image, forward = self._prepared(image, forward)
+        maps = self._grid(image, scale).stitch(forward, (width, height))
+        if self.decoder.gives_candidates:
+            least = self.min_score
+            maps.threshold[:] = self.calibration.before(least) if self.calibration else least
+        return maps
 
-    def _as_decoded(self, maps: TileMaps, scale: float) -> TileMaps:
-        """The maps with the threshold that applies: for peaks, what one needs to be kept."""
-        if self.decoder != "peaks":
-            return maps
-        needed = np.full_like(maps.confidence, self.min_score)
-        if self.scale == "auto" and maps.extent is not None:
-            extents = cv2.resize(maps.extent, needed.shape[::-1]) / scale
-            needed /= small_head_boost(extents, Pyramid(**self.pyramid).small_extent)
-        return maps._replace(threshold=needed)
+    def _prepared(self, image: np.ndarray, forward: Forward) -> tuple[np.ndarray, Forward]:
+        image = brightened(image, self.brighten_to) if self.brighten_to else image
+        return image, mirror_averaged(forward) if self.mirror else forward
 
-    def sized_heads(self, image: np.ndarray, forward: Forward) -> Heads:
-        """The heads with their estimated sizes, if the network gives any."""
-        if self.scale == "auto":
-            heads = Pyramid(**self.pyramid).locate(image, forward, self.tile)
-        else:
-            grid = TileGrid(image, self.scale, self.tile)
-            heads = grid.locate(forward, DECODERS[self.decoder], grid.cores())
-        return heads.scoring(self.min_score)
+    def _grid(self, image: np.ndarray, scale: float) -> TileGrid:
+        return TileGrid(image, scale, self.tile, self.margin, self.size_multiple)
+
+    def _search(
+        self, image: np.ndarray, forward: Forward, scale: float, around: Heads | None
+    ) -> Level:
+        grid = self._grid(image, scale)
+        cores = grid.cores() if around is None else grid.cores_around(around)
+        return Level(scale, grid.locate(forward, self.decoder, cores), cores)
+
+
+def _decoder(type: str, **settings: Any) -> Decoder:
+    if type not in DECODERS:
+        raise InputError(f"In test_cfg, decoder must be one of {', '.join(DECODERS)}.")
+    return DECODERS[type](**settings)

@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise, product
+from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from mmdpd.heads import Heads
-from mmdpd.pipeline.maps import PADDING_RGB, SIZE_MULTIPLE, Forward, TileMaps
+from mmdpd.pipeline.maps import PADDING_RGB, Forward, TileMaps
 from mmdpd.pipeline.pairing import pair_up
 
 # Both in the network's pixels.
-_CONTEXT = 96  # What a tile sees beyond its core.
 _SEAM = 6  # How far two tiles may disagree on where a head is.
+_BATCH = 6_000_000  # The most that one call of `forward` is given, unless a tile is larger.
 # Both in the image's pixels.
-_MARGIN = 32  # Around the heads that a core is cut down to.
+_AROUND = 32  # Around the heads that a core is cut down to.
 _CUT_STEP = 64  # Coarse, as every new size of tile costs the compiling of its kernels.
 
 Box = np.ndarray  # (2, 2): the start, and the stop just past the last pixel, as x and y.
@@ -38,14 +38,19 @@ class Tile(NamedTuple):
 
 
 class TileGrid:
-    """An image at one scale, cut into even cores of at most about `side` network pixels."""
+    """An image at one scale, cut into even cores of at most about `side` network pixels.
 
-    def __init__(self, image: np.ndarray, scale: float, side: int) -> None:
-        self.image, self.scale = image, scale
+    A tile is a core and `margin` network pixels around it, padded to a `multiple`.
+    """
+
+    def __init__(
+        self, image: np.ndarray, scale: float, side: int, margin: int, multiple: int
+    ) -> None:
+        self.image, self.scale, self.multiple = image, scale, multiple
         self.size_wh = np.array(image.shape[1::-1])
         # Windows start on the network's stride, so that overlapping ones compute the same values.
-        step = math.ceil(SIZE_MULTIPLE / scale) if math.log2(scale) % 1 == 0 else SIZE_MULTIPLE
-        self.context = step * math.ceil(_CONTEXT / scale / step)
+        step = math.ceil(multiple / scale) if math.log2(scale) % 1 == 0 else multiple
+        self.margin = step * math.ceil(margin / scale / step)
         self.edges = []
         for length in self.size_wh:
             core = step * math.ceil(length / math.ceil(length * scale / side) / step)
@@ -60,25 +65,39 @@ class TileGrid:
         cores = []
         for core in self.cores():
             if len(points := heads.points[heads.within(*core)]):
-                box = _grown(np.array([points.min(0), points.max(0)]), _MARGIN) - core[0]
+                box = _grown(np.array([points.min(0), points.max(0)]), _AROUND) - core[0]
                 steps = np.array([np.floor(box[0] / _CUT_STEP), np.ceil(box[1] / _CUT_STEP)])
                 cores.append((core[0] + _CUT_STEP * steps.astype(int)).clip(*core))
         return cores
 
     def tiles(self, forward: Forward, cores: Iterable[Box]) -> Iterator[Tile]:
-        for core in cores:
-            window = _grown(core, self.context).clip(0, self.size_wh)
-            (left, top), (right, bottom) = window
-            size_wh = np.rint((window[1] - window[0]) * self.scale).astype(int).clip(1)
-            interpolation = cv2.INTER_AREA if self.scale < 1 else cv2.INTER_LINEAR
-            pixels = cv2.resize(
-                self.image[top:bottom, left:right], size_wh.tolist(), interpolation=interpolation
-            )
-            pad_x, pad_y = -size_wh % SIZE_MULTIPLE
-            pixels = cv2.copyMakeBorder(
-                pixels, 0, pad_y, 0, pad_x, cv2.BORDER_CONSTANT, value=PADDING_RGB
-            )
-            yield Tile(forward(pixels), window, core, size_wh)
+        """The tiles of these cores. Those of one size go through the network together."""
+        for size_wh, alike in groupby(sorted(cores, key=self._scaled_size), self._scaled_size):
+            waiting, count = list(alike), max(1, _BATCH // math.prod(size_wh))
+            for start in range(0, len(waiting), count):
+                batch = waiting[start : start + count]
+                pixels = np.stack([self._pixels(core) for core in batch])
+                for core, maps in zip(batch, forward(pixels), strict=True):
+                    yield Tile(maps, self._window(core), core, np.array(size_wh))
+
+    def _window(self, core: Box) -> Box:
+        return _grown(core, self.margin).clip(0, self.size_wh)
+
+    def _scaled_size(self, core: Box) -> list[int]:
+        start, stop = self._window(core)
+        return np.rint((stop - start) * self.scale).astype(int).clip(1).tolist()
+
+    def _pixels(self, core: Box) -> np.ndarray:
+        (left, top), (right, bottom) = self._window(core)
+        size_wh = self._scaled_size(core)
+        interpolation = cv2.INTER_AREA if self.scale < 1 else cv2.INTER_LINEAR
+        pixels = cv2.resize(
+            self.image[top:bottom, left:right], size_wh, interpolation=interpolation
+        )
+        pad_x, pad_y = (-side % self.multiple for side in size_wh)
+        return cv2.copyMakeBorder(
+            pixels, 0, pad_y, 0, pad_x, cv2.BORDER_CONSTANT, value=PADDING_RGB
+        )
 
     def locate(
         self, forward: Forward, decode: Callable[[TileMaps], Heads], cores: Iterable[Box]

@@ -1,17 +1,22 @@
 """The Python interface: one call from an image to its heads."""
 
+import hashlib
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from mmdpd.errors import InputError
 from mmdpd.formats.images import as_rgb
 from mmdpd.heads import Heads
+from mmdpd.pipeline.fixed_camera import FixedCamera
 from mmdpd.pipeline.maps import Forward, TileMaps
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.pipeline.region import inside
+from mmdpd.runtime.names import DEFAULT, model_path
 from mmdpd.runtime.onnx_model import OnnxForward
 from mmdpd.runtime.settings import is_onnx
 
@@ -25,12 +30,14 @@ class Locator:
     """Finds the heads in an image: a path, a PIL image, or an RGB array of shape (H, W, 3).
 
     >>> heads = Locator()("crowd.jpg")
-    >>> len(heads), heads.points, heads.scores
+    >>> len(heads), heads.points, heads.sizes, heads.scores
 
     Args:
-        model_file: From `mmdpd export`, `finetune` or `adapt`. By default the bundled model.
+        model_file: "general" (the default), "large" or "shha"; or a file from `mmdpd export`,
+            `finetune` or `adapt`.
         device: Such as "cpu" or "cuda:1". By default a GPU if there is one.
         fast: Enlarge only small images. It costs some of the smallest heads.
+        min_score: Drop weaker heads. By default the model's own setting.
     """
 
     def __init__(
@@ -38,10 +45,14 @@ class Locator:
         model_file: "str | Path | ModelFile | None" = None,
         device: str | None = None,
         fast: bool = False,
+        min_score: float | None = None,
     ) -> None:
+        if min_score is not None and not 0 < min_score <= 1:
+            raise InputError(f"min_score is {min_score}. Give a number above 0, and at most 1.")
         self.forward: Forward
         if isinstance(model_file, str | Path) and is_onnx(model_file):
-            self.forward = onnx = OnnxForward(Path(model_file).expanduser(), device)
+            self.path = model_path(model_file)
+            self.forward = onnx = OnnxForward(self.path, device)
             pipeline = onnx.pipeline
         else:  # Only now is torch imported.
             from mmdpd.models.forward import TorchForward
@@ -49,6 +60,10 @@ class Locator:
 
             model = model_file if isinstance(model_file, ModelFile) else ModelFile.read(model_file)
             self.forward, pipeline = TorchForward(model.build_on(device)), model.pipeline
+            self.path = model.source
+        given = model_file if isinstance(model_file, str | Path | None) else self.path
+        self.name = Path(given or DEFAULT).name
+        pipeline = replace(pipeline, min_score=min_score or pipeline.min_score)
         self.pipeline: Pipeline = pipeline.faster() if fast else pipeline
 
     def __call__(self, image: ImageLike, region: ArrayLike | None = None) -> Heads:
@@ -59,3 +74,17 @@ class Locator:
     def maps(self, image: ImageLike) -> TileMaps:
         """The `confidence` and `threshold` maps, at most 4,096 pixels on the long side."""
         return self.pipeline.maps(as_rgb(image), self.forward)
+
+    def fixed_camera(self) -> FixedCamera:
+        """A quicker call for the RGB frames of one camera, in their order.
+
+        >>> locate = Locator().fixed_camera()
+        >>> counts = [len(locate(frame)) for frame in frames]
+        """
+        return FixedCamera(self.pipeline, self.forward)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What results record of the model."""
+        digest = hashlib.sha256(self.path.read_bytes()).hexdigest()
+        return dict(name=self.name, sha256=digest, min_score=self.pipeline.min_score)

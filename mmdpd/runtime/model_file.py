@@ -9,15 +9,17 @@ from mmengine.device import get_device
 from mmengine.registry import Registry
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor, finfo, float16
+from torch import Tensor
 
 from mmdpd.errors import InputError
 from mmdpd.formats.files import replacing
 from mmdpd.models import IIMLocator
+from mmdpd.models.compact import compact, expanded
 from mmdpd.models.weights import LOCATOR, check_fit, locator_weights, read_checkpoint
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.registry import MODELS
-from mmdpd.runtime.settings import BUNDLED, from_metadata, is_onnx, reading, to_metadata
+from mmdpd.runtime.names import model_path
+from mmdpd.runtime.settings import from_metadata, is_onnx, reading, to_metadata
 
 # Settings with which a part would open another file, or import a package.
 _OUTSIDE = {"backbone_weights", "init_cfg", "pretrained", "checkpoint_path", "_scope_"}
@@ -38,15 +40,15 @@ class ModelFile:
     source: Path
 
     @classmethod
-    def read(cls, path: str | Path | None = None) -> Self:
-        """A model file, or by default the bundled one."""
-        path = Path(path or BUNDLED).expanduser()
+    def read(cls, model: str | Path | None = None) -> Self:
+        """A model by its name or its file, or else the default one."""
+        path = model_path(model)
         if is_onnx(path):
             raise InputError(f"{path}: ONNX only predicts. Give the file it was exported from.")
         with reading(path, SafetensorError), safe_open(path, "pt") as file:
             settings = from_metadata(file.metadata())
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            return cls(settings["locator"], settings["pipeline"], weights, path)
+            return cls(settings["locator"], settings["pipeline"], expanded(weights), path)
 
     @classmethod
     def from_run(cls, config: Config, checkpoint: Path) -> Self:
@@ -81,7 +83,7 @@ class ModelFile:
     def save(self, path: Path) -> None:
         locator = self.build()
         config = {**self.config, "mean": locator.mean.tolist(), "std": locator.std.tolist()}
-        weights = {name: _compact(tensor) for name, tensor in self.weights.items()}
+        weights = compact(locator, LOCATOR)
         with replacing(path) as scratch:
             scratch.write_bytes(save(weights, to_metadata(self.pipeline, locator=config)))
 
@@ -111,11 +113,3 @@ def _self_contained(setting: Any) -> Any:
     if not isinstance(setting, dict):
         return setting
     return {key: _self_contained(value) for key, value in setting.items() if key not in _OUTSIDE}
-
-
-def _compact(tensor: Tensor) -> Tensor:
-    """Kernels in fp16, which halves the file. BN's statistics span too wide a range for that."""
-    fits = (
-        tensor.ndim > 1 and tensor.is_floating_point() and tensor.abs().max() < finfo(float16).max
-    )
-    return (tensor.half() if fits else tensor).contiguous()

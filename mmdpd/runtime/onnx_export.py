@@ -13,11 +13,12 @@ import onnx
 import onnxscript  # noqa: F401  The exporter needs it: better to fail here than half-way.
 import torch
 from onnxruntime import quantization
+from torch.export import Dim
 
 from mmdpd.errors import InputError
 from mmdpd.formats.files import replacing
 from mmdpd.models.forward import FrozenLocator
-from mmdpd.pipeline.maps import SIZE_MULTIPLE, TileMaps
+from mmdpd.pipeline.maps import TileMaps
 from mmdpd.runtime.locator import Locator
 from mmdpd.runtime.model_file import ModelFile
 from mmdpd.runtime.onnx_model import INPUT
@@ -30,8 +31,10 @@ _TILES_AN_IMAGE = 20
 def export_onnx(model: ModelFile, path: Path, calibration: Iterable[np.ndarray] | None) -> None:
     """Write the model in fp32, or given images to calibrate on, with int8 convolutions."""
     network = FrozenLocator(model.build())
-    example = torch.zeros(4 * SIZE_MULTIPLE, 5 * SIZE_MULTIPLE, 3, dtype=torch.uint8)
-    sides = {axis: SIZE_MULTIPLE * torch.export.Dim(name) for axis, name in enumerate("hw")}
+    multiple = model.pipeline.size_multiple
+    # So large that no size inside the network is 1, which the exporter would take for a constant.
+    example = torch.zeros(2, 448 // multiple * multiple, 480 // multiple * multiple, 3).byte()
+    sides = {0: Dim("batch"), 1: multiple * Dim("rows"), 2: multiple * Dim("columns")}
     with _quietly():
         program = torch.onnx.export(
             network,
@@ -56,10 +59,10 @@ def _tiles(model: ModelFile, images: Iterable[np.ndarray]) -> list[np.ndarray]:
     locator = Locator(model)
     tiles: list[np.ndarray] = []
 
-    def record(tile: np.ndarray) -> TileMaps:
-        top, left = (max(side - _CALIBRATION_SIDE, 0) // 2 for side in tile.shape[:2])
-        tiles.append(tile[top : top + _CALIBRATION_SIDE, left : left + _CALIBRATION_SIDE].copy())
-        return locator.forward(tile)
+    def record(batch: np.ndarray) -> list[TileMaps]:
+        rows, columns = (_middle(side) for side in batch.shape[1:3])
+        tiles.extend(batch[:, None, rows, columns].copy())
+        return locator.forward(batch)
 
     for image in images:
         earlier = len(tiles)
@@ -68,6 +71,11 @@ def _tiles(model: ModelFile, images: Iterable[np.ndarray]) -> list[np.ndarray]:
     if not tiles:
         raise InputError("None of the images to calibrate on could be read.")
     return tiles
+
+
+def _middle(side: int) -> slice:
+    start = max(side - _CALIBRATION_SIDE, 0) // 2
+    return slice(start, start + _CALIBRATION_SIDE)
 
 
 class _Reader(quantization.CalibrationDataReader):

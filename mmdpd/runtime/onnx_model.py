@@ -11,7 +11,7 @@ from mmdpd.errors import InputError
 from mmdpd.pipeline.maps import TileMaps
 from mmdpd.runtime.settings import from_metadata, reading
 
-INPUT = "image"  # 8-bit RGB of shape (H, W, 3). The outputs are the fields of `TileMaps`.
+INPUT = "tiles"  # 8-bit RGB of shape (B, H, W, 3). The outputs are the fields of `TileMaps`.
 
 
 @contextmanager
@@ -43,11 +43,17 @@ class OnnxForward:
             providers = [*gpu, "CPUExecutionProvider"]
             self.session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
             metadata = self.session.get_modelmeta().custom_metadata_map
-            self.pipeline = from_metadata(metadata)["pipeline"]
+            settings = from_metadata(metadata)
+        self.pipeline, self.version = settings["pipeline"], settings["version"]
         # It falls back to the CPU without a word.
-        on_gpu = "CUDAExecutionProvider" in self.session.get_providers()
-        if kind not in ("", "cuda" if on_gpu else "cpu"):
+        self.on_gpu = "CUDAExecutionProvider" in self.session.get_providers()
+        if kind not in ("", "cuda" if self.on_gpu else "cpu"):
             raise InputError(f"The device {device!r} can't be used by this ONNX Runtime.")
 
-    def __call__(self, image: np.ndarray) -> TileMaps:
-        return TileMaps(*self.session.run(None, {INPUT: image}))
+    def __call__(self, tiles: np.ndarray) -> list[TileMaps]:
+        if self.version == 1:  # Its graph takes one tile.
+            return [TileMaps(*self.session.run(None, {"image": tile})) for tile in tiles]
+        # On a CPU, a batch is no faster than its tiles, and takes more memory.
+        batches = [tiles] if self.on_gpu else tiles[:, None]
+        outputs = (self.session.run(None, {INPUT: batch}) for batch in batches)
+        return [maps for output in outputs for maps in map(TileMaps, *output)]

@@ -9,12 +9,11 @@ from typing import Any
 from mmdpd.errors import InputError
 from mmdpd.pipeline.pipeline import Pipeline
 
-FORMAT_VERSION = 1
-BUNDLED = Path(__file__).parents[1] / "weights" / "heads_r18_shha.safetensors"
+FORMAT_VERSION = 2
 
 
 def is_onnx(path: str | Path | None) -> bool:
-    return Path(path or BUNDLED).suffix.lower() == ".onnx"
+    return Path(path or "").suffix.lower() == ".onnx"
 
 
 def to_metadata(pipeline: Pipeline, **more: Any) -> dict[str, str]:
@@ -27,15 +26,15 @@ def from_metadata(metadata: Mapping[str, str] | None) -> dict[str, Any]:
     settings = json.loads((metadata or {})["mmdpd"])
     if settings["version"] > FORMAT_VERSION:
         raise InputError("Written by a newer mmdpd. Upgrade to read it.")
+    if settings["version"] == 1:  # It had a rule that raised small heads' scores.
+        settings["pipeline"].get("pyramid", {}).pop("small_extent", None)
     return {**settings, "pipeline": Pipeline(**settings["pipeline"])}
 
 
 @contextmanager
 def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
     """Name the model file in whatever is wrong with it. `faults` are its library's errors."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such model file.")
-    faults += (LookupError, TypeError, ValueError)
+    faults += (AttributeError, LookupError, TypeError, ValueError)
     try:
         yield
     except PermissionError:

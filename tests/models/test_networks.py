@@ -65,7 +65,7 @@ def test_folding_batch_norms_changes_no_output(name, monkeypatch):
 
     plain = locator.eval()(torch.from_numpy(image)[None]).confidence[0, 0].detach()
 
-    np.testing.assert_allclose(forward(image).confidence, plain, atol=1e-4)
+    np.testing.assert_allclose(forward(image[None])[0].confidence, plain, atol=1e-4)
     assert not any(isinstance(layer, nn.BatchNorm2d) for layer in forward.frozen.modules())
 
 

@@ -31,7 +31,7 @@ def test_inference_gives_the_plain_networks_maps(plain):
         for _ in range(30):  # So that BN has statistics, and the maps depend on the image.
             locator(torch.tensor(image)[None])
         _, *expected = plain.Network().like(locator).eval()(torch.tensor(image)[None])
-    maps = TorchForward(locator)(image)
+    [maps] = TorchForward(locator)(image[None])
     assert maps.confidence.std() > 0.01
     np.testing.assert_allclose(maps[:2], torch.cat(expected)[:, 0], atol=1e-4)
 

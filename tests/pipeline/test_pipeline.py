@@ -1,16 +1,21 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
-from scenes import dot_finder, dots
+from scenes import dot_finder, dot_maps, dots
 from scipy.spatial import KDTree
 
 from mmdpd import Heads, InputError
-from mmdpd.pipeline.crowd import rescore_in_crowd
-from mmdpd.pipeline.decoders import components, peaks, split
+from mmdpd.pipeline.decoders import Components, Peaks, Split
+from mmdpd.pipeline.exposure import brightened
+from mmdpd.pipeline.fixed_camera import FixedCamera
 from mmdpd.pipeline.maps import TileMaps
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.pipeline.region import inside
 from mmdpd.pipeline.tiles import TileGrid
+
+components, peaks, split = Components(), Peaks(), Split()
 
 
 def maps_of(confidence):
@@ -56,9 +61,9 @@ def test_tiles_lose_and_double_no_head(decoder, scale, seed):
     points = lattice + rng.integers(-3, 4, lattice.shape)
     image = dots(points, (640 + seed, 431 + 7 * seed), 4)
 
-    def unsteady(tile):  # Tiles disagree a little, as a network's do.
-        shift = np.c_[np.eye(2), rng.integers(-1, 2, 2)]
-        return dot_finder(cv2.warpAffine(tile, shift, tile.shape[1::-1]))
+    def unsteady(tiles):  # Tiles disagree a little, as a network's do.
+        shifts = (np.c_[np.eye(2), rng.integers(-1, 2, 2)] for _ in tiles)
+        return dot_finder(cv2.warpAffine(t, next(shifts), t.shape[1::-1]) for t in tiles)
 
     heads = Pipeline(scale, decoder, min_score=0.3, tile=128).locate(image, unsteady)
 
@@ -74,13 +79,17 @@ def test_points_and_maps_are_in_the_images_pixels(scale):
     assert np.argwhere(confidence > 0.5).mean(0) == pytest.approx((101, 200), abs=0.4)
 
 
-def sized_finder(image):
+def sized_maps(image):
     """Sees discs of radius 3 to 28 and knows their extent, and is blind to any others."""
     bright = (image[..., 2] > 180).astype(np.uint8)
     _, labels, stats, centres = cv2.connectedComponentsWithStats(bright)
     radii = np.sqrt(stats[:, cv2.CC_STAT_AREA] / np.pi)
     seen = dots(centres[1:][(radii[1:] >= 3) & (radii[1:] <= 28)], image.shape[1::-1])
-    return dot_finder(seen)._replace(extent=np.float32(4 * radii[labels]))
+    return dot_maps(seen)._replace(extent=np.float32(4 * radii[labels]))
+
+
+def sized_finder(tiles):
+    return list(map(sized_maps, tiles))
 
 
 AUTO = Pipeline("auto", "peaks", min_score=0.25)
@@ -107,7 +116,7 @@ def test_cut_down_cores_hold_every_head_once_with_a_margin(seed):
     rng = np.random.default_rng(seed)
     size = rng.integers(40, 1500, 2)
     heads = Heads(rng.uniform(0, size - 1, (rng.integers(1, 12), 2)))
-    grid = TileGrid(dots([], size), rng.choice([2**0.5, 2, 2**1.5]), 512)
+    grid = TileGrid(dots([], size), rng.choice([2**0.5, 2, 2**1.5]), 512, 96, 32)
     cores = grid.cores_around(heads)
     assert (np.sum([heads.within(*core) for core in cores], 0) == 1).all()
     for core in cores:
@@ -143,21 +152,75 @@ def test_senseless_settings_are_refused(settings):
         Pipeline(**settings)
 
 
-def candidates(extents, scores):
-    row = np.c_[20 * np.arange(len(extents)), np.zeros(len(extents))]
-    return Heads.with_extents(row, np.array(extents, float), np.array(scores))
+def test_tiles_of_one_size_go_through_the_network_together():
+    batches = []
+    Pipeline(tile=128, margin=0).locate(
+        dots([], (512, 256)), lambda tiles: batches.append(tiles.shape) or dot_finder(tiles)
+    )
+    assert batches == [(8, 128, 128, 3)]
 
 
-def test_in_a_crowd_small_heads_gain_and_odd_sized_ones_lose():
-    small = rescore_in_crowd(candidates([6] * 7, [0.6] * 6 + [0.2]), small_extent=12)
-    odd = rescore_in_crowd(candidates([20] * 6 + [24, 200], [0.9] * 6 + [0.4] * 2), small_extent=12)
-    assert small.scores == pytest.approx([1] * 6 + [0.4])
-    assert odd.scores == pytest.approx([0.9] * 6 + [0.4, 0.2])
+def test_settings_state_the_decoders_own_and_rebuild_the_pipeline():
+    pipeline = Pipeline(decoder=dict(type="components", min_area=30))
+    assert Pipeline(**pipeline.settings()) == pipeline != Pipeline()
+    image = dots([(20, 20), (60, 20)], (96, 64), [2, 6])
+    assert [len(p.locate(image, dot_finder)) for p in (Pipeline(), pipeline)] == [2, 1]
 
 
-def test_faint_candidates_with_no_sure_heads_among_them_lose():
-    faint = rescore_in_crowd(candidates([6] * 50, [0.2] * 50), small_extent=12)
-    assert faint.scores == pytest.approx([0.14] * 50)
+def test_a_heads_score_does_not_depend_on_how_many_others_there_are():
+    def first_score(count):
+        heads = AUTO.locate(dots(30 + 60 * np.c_[:count, :count], (800, 600), 8), sized_finder)
+        return heads.scores[heads.points[:, 0].argmin()]
+
+    assert [first_score(count) for count in range(2, 9)] == pytest.approx([first_score(1)] * 7)
+
+
+def test_sizes_are_handed_out_only_by_a_model_that_learned_true_ones():
+    image = dots([(99, 99)], (800, 600), 10)
+    assert AUTO.locate(image, sized_finder).sizes is None
+    [size] = replace(AUTO, head_aspect=0.75).locate(image, sized_finder).sizes
+    assert size == pytest.approx((24, 32), rel=0.05)
+
+
+def test_calibration_comes_before_the_least_score_and_shows_in_the_maps():
+    def unsure(tiles):
+        return [maps._replace(confidence=maps.confidence / 5) for maps in dot_finder(tiles)]
+
+    image, plain = dots([(50, 50)], (96, 96), 8), Pipeline(1, "peaks", 0.4)
+    calibrated = replace(plain, calibration=dict(slope=1, shift=np.log(4)))
+    assert len(plain.locate(image, unsure)) == 0
+    assert calibrated.locate(image, unsure).scores == pytest.approx([0.5])
+    assert calibrated.maps(image, unsure).threshold == pytest.approx(1 / 7)
+    assert len(calibrated.locate(dots([], (96, 96)), unsure)) == 0
+
+
+def test_the_mirror_image_cancels_a_sideways_error():
+    def skewed(tiles):
+        return dot_finder(np.roll(tiles, 2, axis=2))
+
+    image = dots([(40, 30)], (90, 64), 6)
+    assert_same_heads(Pipeline().locate(image, skewed), [(42, 30)], within=0.1)
+    assert_same_heads(Pipeline(mirror=True).locate(image, skewed), [(40, 30)], within=0.1)
+
+
+def test_only_dark_images_are_brightened_and_a_lamp_does_not_prevent_it():
+    day = np.full((100, 100, 3), 200, np.uint8)
+    night = day // 10
+    night[:10, :10] = 255
+    assert brightened(day, 160) is day
+    assert np.unique(brightened(night, 160)).tolist() == [160, 255]
+    assert not brightened(0 * day, 160).any()
+
+
+def test_a_fixed_camera_skips_the_scales_that_its_heads_do_not_need_until_they_do():
+    areas = []
+    locate = FixedCamera(AUTO, lambda tiles: areas.append(tiles[0].size) or sized_finder(tiles))
+    near, both = (dots([(99, 99), (300, 200)], (640, 448), radii) for radii in ([22, 22], [22, 3]))
+    assert len(locate(near)) == 2
+    areas.clear()
+    assert len(locate(near)) == 2
+    assert max(areas) == near.size / 4
+    assert [len(locate(both)) for _ in range(52)][-3:] == [2, 2, 2]
 
 
 def test_a_region_can_be_concave_and_includes_its_edge():

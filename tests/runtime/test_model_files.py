@@ -17,7 +17,7 @@ from mmdpd.datasets.generated import GeneratedCrowdDataset
 from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.formats.nwpu_text import read_predictions
 from mmdpd.runtime.model_file import ModelFile
-from mmdpd.runtime.settings import BUNDLED
+from mmdpd.runtime.names import NAMED
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +31,9 @@ def f1(locator, dataset):
 
 
 def test_the_bundled_model_is_small_and_is_what_its_config_describes(tmp_path):
-    described = ModelFile.from_run(load_config("heads_r18_shha"), BUNDLED)
+    described = ModelFile.from_run(load_config("heads_r18_shha"), NAMED["shha"])
     described.save(tmp_path / "again.safetensors")
-    assert BUNDLED.stat().st_size <= 12_000_000
+    assert NAMED["shha"].stat().st_size <= 12_000_000
     again, stored = ModelFile.read(tmp_path / "again.safetensors"), ModelFile.read()
     assert (again.config, again.pipeline.settings()) == (stored.config, stored.pipeline.settings())
     torch.testing.assert_close(again.weights, stored.weights, rtol=0, atol=0)
@@ -56,7 +56,7 @@ def test_a_path_an_array_and_a_pil_image_give_the_same_heads(bundled, tmp_path):
 def test_the_test_command_and_the_locator_find_the_same_heads(mmdpd, bundled):
     target = {"targets.day.type": "GeneratedCrowdDataset", "targets.day.count": 1}
     flags = ["--targets", "day", "--submission-dir", ".", *as_flags(target)]
-    assert mmdpd("test", "heads_r18_shha", BUNDLED, *flags).code == 0
+    assert mmdpd("test", "heads_r18_shha", NAMED["shha"], *flags).code == 0
     located = bundled(GeneratedCrowdDataset(count=1)[0]["inputs"])
     assert len(located) > 0
     assert np.array_equal(read_predictions(Path("day.txt"))["0"].points, np.rint(located.points))
@@ -90,7 +90,7 @@ def test_export_keeps_the_locator_alone_and_overwrites_nothing(mmdpd):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda s: s.update(version=2), "newer mmdpd"),
+        (lambda s: s.update(version=3), "newer mmdpd"),
         (lambda s: s.pop("pipeline"), "not an mmdpd model file"),
         (lambda s: s["pipeline"].update(scale=1e6), "scale must be"),
         (lambda s: s["pipeline"].update(pyramid={"best_extent": 0}), "pyramid"),
@@ -102,17 +102,17 @@ def test_export_keeps_the_locator_alone_and_overwrites_nothing(mmdpd):
 )
 def test_a_tampered_model_file_is_refused(tmp_path, monkeypatch, change, message):
     monkeypatch.chdir(tmp_path)
-    with safe_open(BUNDLED, "pt") as file:
+    with safe_open(NAMED["shha"], "pt") as file:
         settings = json.loads(file.metadata()["mmdpd"])
     change(settings)
-    save_file(load_file(BUNDLED), "bad.safetensors", {"mmdpd": json.dumps(settings)})
+    save_file(load_file(NAMED["shha"]), "bad.safetensors", {"mmdpd": json.dumps(settings)})
     with pytest.raises(InputError, match=f"bad.safetensors: .*{message}"):
         Locator("bad.safetensors")
     assert not Path("sprung").exists()
 
 
 def test_a_cut_off_model_file_is_refused(tmp_path):
-    (path := tmp_path / "cut.safetensors").write_bytes(BUNDLED.read_bytes()[:-100])
+    (path := tmp_path / "cut.safetensors").write_bytes(NAMED["shha"].read_bytes()[:-100])
     with pytest.raises(InputError, match=r"cut\.safetensors: damaged"):
         Locator(path)
 

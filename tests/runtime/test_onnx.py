@@ -56,7 +56,7 @@ def test_predict_runs_onnx_without_torch(exported, tmp_path):
 
 
 def test_what_needs_a_missing_package_says_so_before_any_work(exported, tmp_path):
-    for flags, package in (((), "mmengine"), (("--model", exported, "--plot"), "matplotlib")):
+    for flags, package in (((), "mmseg"), (("--model", exported, "--plot"), "matplotlib")):
         done = predict_without_torch(tmp_path, *flags)
         assert (done.returncode, done.stdout) == (1, "")
         assert done.stderr.startswith(f"mmdpd: {package} is missing.")

@@ -20,10 +20,14 @@ def dots(points_xy, size_wh, radii=3):
     return image
 
 
-def dot_finder(image):
-    """A `forward` that is sure of what is bright."""
-    confidence = ((image[..., 2].astype(np.float32) - 104) / 151).clip(0)
+def dot_maps(tile):
+    confidence = ((tile[..., 2].astype(np.float32) - 104) / 151).clip(0)
     return TileMaps(confidence, np.full_like(confidence, 0.3))
+
+
+def dot_finder(tiles):
+    """A `forward` that is sure of what is bright."""
+    return list(map(dot_maps, tiles))
 
 
 def write_video(path, frames, rate=10, codec="libx264", matrix=None, format=None, **options):

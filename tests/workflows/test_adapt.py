@@ -11,7 +11,7 @@ from scenes import texture, write_scenes, write_video
 
 from mmdpd import Heads, Locator
 from mmdpd.datasets.generated import GeneratedCrowdDataset
-from mmdpd.runtime.settings import BUNDLED
+from mmdpd.runtime.names import NAMED
 from mmdpd.workflows.adaptation.fixtures import Glimpse, find_fixtures
 from mmdpd.workflows.adaptation.guard import find_collapse, score_for_count
 
@@ -31,7 +31,7 @@ def write_frames(frames):
 
 
 def is_bundled(path):
-    start, end = load_file(BUNDLED), load_file(path)
+    start, end = load_file(NAMED["shha"]), load_file(path)
     return all(torch.equal(start[name], end[name]) for name in start)
 
 

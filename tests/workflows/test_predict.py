@@ -25,6 +25,7 @@ POINTS = [[20, 10], [60, 30], [100, 50]]
 def stand_in(monkeypatch):
     def start(locator, *_, **__):
         locator.pipeline, locator.forward = Pipeline(), dot_finder
+        locator.name, locator.path = "dots", Path(__file__)
 
     monkeypatch.setattr(Locator, "__init__", start)
 

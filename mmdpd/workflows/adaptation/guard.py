@@ -30,10 +30,10 @@ def calibrate_and_check(
     checked = evenly(peopled, _FRAMES)
     before = [frame.heads.scoring(pipeline.min_score) for frame in checked]
     locator = Locator(adapted)
-    if pipeline.decoder == "peaks":  # The others have a threshold, which has been trained.
+    if pipeline.decoder.gives_candidates:  # The others have a threshold, which has been trained.
         locator.pipeline = replace(pipeline, min_score=_MIN_SCORE_RANGE[0])
     after = [locator(frame.path) for frame in checked]
-    if pipeline.decoder == "peaks":
+    if pipeline.decoder.gives_candidates:
         pipeline = replace(pipeline, min_score=score_for_count(after, sum(map(len, before))))
     collapse = find_collapse(before, [heads.scoring(pipeline.min_score) for heads in after])
     return replace(adapted, pipeline=pipeline), collapse

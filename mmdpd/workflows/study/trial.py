@@ -16,6 +16,7 @@ from mmdpd.engine.schedule import interval
 from mmdpd.engine.testing import build_dataset
 from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.models.weights import read_checkpoint
+from mmdpd.pipeline.decoders import Components, Split
 from mmdpd.pipeline.maps import remembering
 from mmdpd.progress import progress_bar
 from mmdpd.runtime.locator import Locator
@@ -72,7 +73,7 @@ def _curve(work_dirs: list[Path]) -> list[dict[str, float]]:
 def _score(locator: Locator, dataset: HeadDataset) -> dict[str, dict[str, Any]]:
     """The scores with the config's decoder, and with its blobs split, from the same maps."""
     own = locator.pipeline
-    split = replace(own, decoder="split") if own.decoder == "components" else own
+    split = replace(own, decoder=Split()) if own.decoder == Components() else own
     tallies: dict[str, list[Tally]] = dict(scores=[], split=[])
     with progress_bar() as bar:
         for index in bar.track(range(len(dataset)), description="Scoring"):
