@@ -1,4 +1,4 @@
-"""Report how far cameras or datasets are from the training data, and what fails on them."""
+"""Report what fails on cameras or datasets, what to do next, and how far they are."""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
@@ -71,6 +71,11 @@ def run(args: Namespace) -> int:
             source = [domain("shha_val")]
     others = [name for name in dict.fromkeys(args.data) if not source or name != source[0].name]
     domains = [*source, *map(domain, others)]
+    given = [
+        name for name, value in {**label_options(args), "radius": args.radius}.items() if value
+    ]
+    if given and not any(domain.label_options for domain in domains):
+        raise InputError(f"--{given[0]} can't take effect: no folder has labels. Leave it out.")
     check_apart(args.out, (path for domain in domains for path in domain.paths))
     if not any(args.out.glob("*")):  # A folder with files of the user's stays theirs.
         mark_as_results(args.out)

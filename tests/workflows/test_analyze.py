@@ -2,6 +2,7 @@ import json
 import math
 import os
 import re
+import shlex
 import shutil
 from contextlib import chdir
 from pathlib import Path
@@ -11,13 +12,18 @@ import pytest
 from runs import shell
 from scenes import texture, write_scenes, write_video
 
-from mmdpd.cli import main
+from mmdpd.cli import _parser, main
+from mmdpd.config import load_config
 from mmdpd.datasets.masks import draw_mask
 from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import TileMaps
+from mmdpd.workflows.analysis.advice import next_steps
 from mmdpd.workflows.analysis.distance import proxy_a_distance
+from mmdpd.workflows.analysis.domains import Domain, open_domain
+from mmdpd.workflows.analysis.gallery import Outcome, SideBySide
 from mmdpd.workflows.analysis.head_pixels import HeadPixels
 from mmdpd.workflows.analysis.spread import Spread
+from mmdpd.workflows.analysis.statistics import dataset_statistics
 
 ODD_FOLDER = "_<b>$\\x$ & co"
 ODD_IMAGE = '"><img src=x onerror=document.title=1>{}'
@@ -50,6 +56,11 @@ def test_the_figures_agree_with_evaluate_and_place_the_cameras(report, mmdpd):
     assert "scores" in day and "scores" not in bare
     assert [(d["images"], d["available"]) for d in findings["domains"]] == [(4, 4), (4, 4), (4, 6)]
     assert findings["domains"][1]["rgb_mean"][0] < 0.6 * findings["domains"][0]["rgb_mean"][0]
+    facts = findings["domains"][1]["statistics"]
+    assert (facts["images"], facts["heads"]) == (4, scores["tp"] + scores["fn"])
+    assert [step["command"].split()[1] for step in bare["next_steps"]] == ["predict", "adapt"]
+    page = (report / "report.html").read_text()
+    assert page.index("mmdpd adapt bare") < page.index("the most errors") < page.index("Table 1")
     assert len(list(report.glob("*.png"))) == 7
 
 
@@ -91,6 +102,10 @@ def test_videos_and_several_models_need_no_source_and_overwrite_nothing(mmdpd, m
 
     findings = json.loads(Path("analysis/report.json").read_text())
     assert (findings["domains"][0]["images"], len(findings["runs"])) == (3, 2)
+    rows = findings["domains"][0]["side_by_side"]
+    assert [[entry["model"] for entry in row["models"]] for row in rows] == [command[3::2]] * 3
+    assert findings["domains"][0]["statistics"]["mean_size_wh"] == [64, 48]
+    assert Path("analysis/report.html").read_text().count('<div class="row">') == 3
     assert "not known to be the training data" in Path("analysis/report.html").read_text()
     assert "--overwrite" in mmdpd(*command).err
 
@@ -101,6 +116,45 @@ def test_broken_labels_are_not_taken_for_none(mmdpd):
     outcome = mmdpd("analyze", "set", "--source", "set")
     assert (outcome.code, "0.xml" in outcome.err) == (1, True)
     assert "nor one of shha" in mmdpd("analyze", "nowhere").err
+
+
+def test_the_next_steps_are_commands_that_keep_the_users_options():
+    options = dict(classes=["a head", "face"], unlabelled="skip", format=None)
+    domain = Domain("x", [], list, 1, path=Path("my gate; ls"), label_options=options)
+    curve = [dict(score=0.2, precision=80, recall=80), dict(score=0.3, precision=90, recall=45)]
+    run = dict(scores=dict(f1=60, tp=9, fn=11), precision_recall=curve)
+
+    steps = next_steps(run, domain, "my.safetensors")
+
+    cut, tune = (_parser().parse_args(shlex.split(step["command"])[1:]) for step in steps)
+    assert "from 60.0 to 80.0" in steps[0]["reason"]
+    assert (cut.paths, cut.min_score) == ([domain.path], 0.2)
+    assert (tune.folder, tune.classes, tune.unlabelled) == (domain.path, options["classes"], "skip")
+    assert next_steps(dict(run, scores=dict(f1=95, tp=9, fn=0)), domain, None) == []
+
+
+def test_models_stand_side_by_side_where_they_differ_most():
+    def outcome(errors):
+        return Outcome({}, errors, lambda: np.zeros((4, 4, 3), np.uint8))
+
+    gallery = SideBySide()
+    for image, (first, second) in enumerate([(9, 9), (1, 4), (7, 2), (0, 1), (3, 3), (0, 2)]):
+        gallery.add(image, dict(a=outcome(first), b=outcome(second)))
+    assert [(row["image"], row["difference"]) for row in gallery.entries] == [
+        (2, 5),
+        (1, 3),
+        (5, 2),
+        (3, 1),
+    ]
+
+
+@pytest.mark.slow
+def test_shanghaitech_a_has_the_papers_statistics(real_data):
+    domain = open_domain("shha_val", load_config("heads_r18_shha"), 1, None, None)
+    facts = dataset_statistics(domain.parts)
+    assert facts["splits"] == dict(train=270, val=30, test=182)
+    assert facts["heads"] == pytest.approx(241_677, rel=0.01)
+    assert facts["mean_size_wh"] == pytest.approx([868, 589], abs=1)
 
 
 def test_head_pixels_equal_a_worked_example():
@@ -145,10 +199,11 @@ def test_our_own_results_are_taken_neither_for_labels_nor_for_images(mmdpd):
         mmdpd("predict", "set", "--out", "set/out", "--csv", "--labelme", "--plot", "--fast").code
         == 0
     )
-    command = ["analyze", "set", "--source", "set", "--format", "points", "--overwrite", "--out"]
+    command = ["analyze", "set", "--source", "set", "--overwrite", "--out"]
     for _ in range(2):
         assert mmdpd(*command, "set/report").code == 0
         [domain] = json.loads(Path("set/report/report.json").read_text())["domains"]
         assert (domain["images"], domain["radius"]) == (1, None)
+    assert "--classes can't take effect" in mmdpd(*command, "r", "--classes", "head").err
     assert "0.png: has no labels" in mmdpd("evaluate", "set").err
     assert "holds the input" in mmdpd(*command, "set").err

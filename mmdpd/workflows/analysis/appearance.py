@@ -28,11 +28,13 @@ def head_sizes(truth: Heads) -> np.ndarray:
 class Appearance:
     def __init__(self) -> None:
         self.colours: list[np.ndarray] = []  # Each image's mean and deviation of R, G and B.
+        self.sizes_wh: list[tuple[int, ...]] = []  # Of the images.
         self.sizes = Spread(SIZE_EDGES)
         self.sized = True
 
     def add(self, scene: Scene) -> None:
         self.colours.append(np.array(cv2.meanStdDev(scene.image))[..., 0])
+        self.sizes_wh.append(scene.image.shape[1::-1])
         if scene.truth is not None:
             self.sizes.add(head_sizes(scene.truth))
             self.sized &= has_radii(scene.truth)

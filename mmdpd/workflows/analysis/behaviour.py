@@ -1,6 +1,5 @@
 """What one model does on one domain."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,16 +11,16 @@ from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import remembering
 from mmdpd.runtime.locator import Locator
-from mmdpd.visualization.pictures import draw_heads, draw_matches, thumbnail
+from mmdpd.visualization.pictures import draw_heads, draw_matches
 from mmdpd.workflows.analysis.appearance import SIZE_EDGES, head_sizes
 from mmdpd.workflows.analysis.domains import Domain, Scene
+from mmdpd.workflows.analysis.gallery import Gallery, Outcome
 from mmdpd.workflows.analysis.head_pixels import HeadPixels
 from mmdpd.workflows.analysis.spread import Spread
 
 _CUTS = np.arange(1, 20) / 20  # The scores at which the precision-recall curve is drawn.
 _OCTAVES = np.r_[0, SIZE_EDGES[3:-1:2], np.inf]
 _DOUBT = 0.1  # A head whose score is within this of the least that is kept is a close call.
-_WORST = 4
 
 
 class Behaviour:
@@ -36,9 +35,9 @@ class Behaviour:
         self.by_cut = np.zeros((2, len(_CUTS)), int)  # Found and predicted.
         self.by_size = np.zeros((2, len(_OCTAVES) - 1), int)  # Found and true.
         self.head_pixels = HeadPixels()
-        self.worst: list[dict[str, Any]] = []
+        self.worst = Gallery("badness")
 
-    def add(self, scene: Scene) -> None:
+    def add(self, scene: Scene) -> Outcome:
         forward = remembering(self.forward)
         candidates = self.candidates.locate(scene.image, forward)
         scores = np.asarray(candidates.scores)
@@ -50,8 +49,8 @@ class Behaviour:
             close_calls = int(np.sum(np.abs(scores - cut) < _DOUBT))
             self.close_calls += close_calls
             facts = dict(image=scene.name, count=len(heads), close_calls=close_calls)
-            self._rank(close_calls, facts, partial(draw_heads, scene.image, heads))
-            return
+            draw = partial(draw_heads, scene.image, heads)
+            return self._rank(close_calls, Outcome(facts, len(heads), draw))
         scale = self.pipeline.best_scale(scene.image, forward)
         maps = self.pipeline.maps(scene.image, forward, scale)
         self.head_pixels.add(maps, scene.truth, scene.image.shape[1::-1], scale)
@@ -60,14 +59,14 @@ class Behaviour:
         missed, false = tally.true - tally.found, tally.predicted - tally.found
         facts = dict(image=scene.name, found=tally.found, missed=missed, false=false)
         draw = partial(draw_matches, scene.image, heads, scene.truth, self.radius)
-        self._rank(missed + false, facts, draw)
+        return self._rank(missed + false, Outcome(facts, missed + false, draw))
 
     def summary(self) -> dict[str, Any]:
         """Figures for JSON, but for each worst image's `picture`, which is a JPEG's bytes."""
         shared = dict(
             heads_per_image=int(self.scores.counts.sum()) / self.images,
             head_scores=self.scores.summary(),
-            worst=self.worst,
+            worst=self.worst.entries,
         )
         if not self.tallies:
             return {**shared, "close_calls_per_image": self.close_calls / self.images}
@@ -96,7 +95,7 @@ class Behaviour:
         for row, chosen in enumerate([sizes[match(heads, truth, radius) >= 0], sizes]):
             self.by_size[row] += np.histogram(chosen, _OCTAVES)[0]
 
-    def _rank(self, badness: int, facts: dict[str, Any], draw: Callable[[], np.ndarray]) -> None:
-        if badness and (len(self.worst) < _WORST or badness > self.worst[-1]["badness"]):
-            self.worst.append(dict(facts, badness=badness, picture=thumbnail(draw())))
-            self.worst = sorted(self.worst, key=lambda entry: -entry["badness"])[:_WORST]
+    def _rank(self, badness: int, outcome: Outcome) -> Outcome:
+        if badness:
+            self.worst.offer(badness, outcome.entry)
+        return outcome

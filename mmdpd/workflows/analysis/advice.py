@@ -1,0 +1,57 @@
+"""What to do next about one model on one of the user's cameras."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from mmdpd.workflows.analysis.domains import Domain
+
+_WORTH_A_CHANGE = 1  # Points of F1.
+_GOOD_F1 = 90
+
+
+def next_steps(run: dict[str, Any], domain: Domain, model: str | None) -> list[dict[str, str]]:
+    """Each step's reason and command, the cheapest first. `model` is None for the default one."""
+    if domain.path is None:  # A public set is for scoring, and nothing is fitted to it.
+        return []
+    steps = []
+    for reason, verb, *options in _with_labels(run) if "scores" in run else _without_labels():
+        if verb == "finetune":
+            options += _as_flags(domain.label_options)
+        if model:
+            options += ["--model", model]
+        command = shlex.join(["mmdpd", verb, str(domain.path), *options])
+        steps.append(dict(reason=reason, command=command))
+    return steps
+
+
+def _with_labels(run: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+    scores = run["scores"]
+    best = max(run["precision_recall"], key=_f1, default=None)
+    if best and _f1(best) >= scores["f1"] + _WORTH_A_CHANGE:
+        reason = (
+            f"Keep the heads that score at least {best['score']:g}. On these images that raises "
+            f"F1 from {scores['f1']:.1f} to {_f1(best):.1f}; on others the gain may be less."
+        )
+        yield reason, "predict", "--min-score", f"{best['score']:g}"
+    if scores["tp"] + scores["fn"] and scores["f1"] < _GOOD_F1:
+        reason = "Fine-tune on these labels, and score the result on other images."
+        yield reason, "finetune", "--out", "tuned.safetensors"
+
+
+def _without_labels() -> Iterator[tuple[str, ...]]:
+    reason = "To learn what fails, correct some 20 of these drafts in LabelMe, and analyze those."
+    yield reason, "predict", "--labelme", "--out", "drafts"
+    reason = "If this is one fixed camera, adapt the model to it. That needs no labels."
+    yield reason, "adapt", "--out", "adapted.safetensors"
+
+
+def _as_flags(options: dict[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
+        if value:
+            yield from [f"--{name}", *([value] if isinstance(value, str) else value)]
+
+
+def _f1(point: dict[str, float]) -> float:
+    precision, recall = point["precision"], point["recall"]
+    return 2 * precision * recall / (precision + recall) if recall else 0
