@@ -10,8 +10,7 @@ def _child(parent: Registry, *locations: str) -> Registry:
     return Registry(parent.name, parent=parent, scope="mmdpd", locations=list(locations))
 
 
-# The model is the first thing that a Runner builds, so the engine's safe checkpoint loader and its
-# DDP wrapper are in place before anything needs them.
+# A Runner builds the model first, so the engine's DDP wrapper is in place in time.
 MODELS = _child(mmseg.MODELS, "mmdpd.models", "mmdpd.methods", "mmdpd.engine")
 
 DATASETS = _child(

@@ -5,9 +5,12 @@ randomness = dict(seed=0, diff_rank_seed=True)
 
 default_hooks = dict(
     logger=dict(type="LoggerHook", interval=50, log_metric_by_epoch=False),
+    guard=dict(type="GuardHook"),
     checkpoint=dict(type="SafeCheckpointHook"),
 )
-log_processor = dict(by_epoch=False, window_size=50, mean_pattern=r".*(loss|time|threshold).*")
+log_processor = dict(
+    by_epoch=False, window_size=50, mean_pattern=r".*(loss|time|threshold|separation).*"
+)
 visualizer = dict(type="Visualizer", vis_backends=[dict(type="LocalVisBackend")])
 log_level = "INFO"
 load_from = None

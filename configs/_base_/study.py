@@ -1,4 +1,4 @@
-# What every baseline and ablation shares. `--base CONFIG` puts another config in its place.
+# A short study on our own recipe, for `--base study`. The LeCo configs build on it too.
 _base_ = "../iim/iim_r18_shha.py"
 
 # Tested as in the paper: images as stored, and components over the threshold.

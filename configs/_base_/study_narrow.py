@@ -1,4 +1,4 @@
-# The study with the paper's augmentation: SHHA at 2×, rescaled by 0.8 to 1.2, and flipped.
+# The short study with the paper's augmentation: SHHA at 2×, rescaled by 0.8 to 1.2, and flipped.
 _base_ = "./study.py"
 
 train_pipeline = [

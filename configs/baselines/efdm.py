@@ -1,4 +1,4 @@
 # Exact Feature Distribution Mixing.
-_base_ = "../_base_/study.py"
+_base_ = "../_base_/study_paper.py"
 
 model = dict(type="EFDM")

@@ -1,2 +1,2 @@
 # IIM, trained by plain ERM.
-_base_ = "../_base_/study.py"
+_base_ = "../_base_/study_paper.py"

@@ -1,4 +1,4 @@
 # Invariant Risk Minimization, over bands of crowd density.
-_base_ = "../_base_/study.py"
+_base_ = "../_base_/study_paper.py"
 
 model = dict(type="IRM")

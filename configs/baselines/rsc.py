@@ -1,4 +1,4 @@
 # Representation Self-Challenging.
-_base_ = "../_base_/study.py"
+_base_ = "../_base_/study_paper.py"
 
 model = dict(type="RSC")

@@ -1,5 +1,5 @@
 # The paper's network and recipe, with UCF-QNRF as the source.
 _base_ = "./dpd_shha.py"
 
-train_dataloader = dict(dataset=dict(type="QNRFDataset", scale=1))
-val_dataloader = dict(dataset=dict(type="QNRFDataset", scale=1))
+train_dataloader = dict(dataset=dict(type="QNRFDataset", scale=1, enlarge_small=True))
+val_dataloader = dict(dataset=dict(type="QNRFDataset", scale=1, enlarge_small=True))

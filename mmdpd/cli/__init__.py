@@ -28,6 +28,7 @@ COMMANDS = (
     "train",
     "test",
     "sweep",
+    "config",
     "export",
     "score",
 )

@@ -42,8 +42,9 @@ def run(args: Namespace) -> int:
 def _sweep(args: Namespace) -> tuple[int, list[str]]:
     """How many runs failed, and the targets that all of them have."""
     from mmdpd.config import CONFIGS, find_config
+    from mmdpd.engine.runs import holding
     from mmdpd.workflows.study.plan import plan_runs
-    from mmdpd.workflows.study.sweep import holding, sweep
+    from mmdpd.workflows.study.sweep import sweep
 
     study = [path for part in ("baselines", "ablations") for path in CONFIGS.glob(f"{part}/*.py")]
     paths: dict[str, Path] = {}
@@ -53,7 +54,7 @@ def _sweep(args: Namespace) -> tuple[int, list[str]]:
     configs = {name: config_from(args, str(path)) for name, path in paths.items()}
     base = args.base and find_config(args.base).stem
     failures = 0
-    with holding(args.out):
+    with holding(args.out, "sweep"):
         runs = plan_runs(configs, args.seeds, args.targets, args.out, base)
         for error in sweep(runs):
             report(error)

@@ -15,6 +15,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("checkpoint", metavar="CHECKPOINT", help="a checkpoint or a model file")
     add_run_options(parser)
     parser.add_argument("--targets", nargs="+", metavar="NAME", help="default: all that are there")
+    parser.add_argument(
+        "--tta", action="store_true", help="average the maps with those of the mirror image"
+    )
     add_radius_option(parser, "each target's own")
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="the scores as JSON; default: in the work dir"
@@ -31,10 +34,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from mmdpd.engine.testing import score_targets
+    from mmdpd.engine.testing import add_tta, score_targets
     from mmdpd.formats.files import replacing
 
     config = config_from(args)
+    if args.tta:
+        add_tta(config)
     scores = score_targets(
         config,
         args.checkpoint,
@@ -47,7 +52,9 @@ def run(args: Namespace) -> int:
     if scores is not None:
         print(format_table(scores))
         out = args.out or Path(config.work_dir, f"scores_{datetime.now():%Y%m%d_%H%M%S}.json")
-        document = dict(version=1, config=args.config, checkpoint=args.checkpoint, targets=scores)
+        document = dict(
+            version=1, config=args.config, checkpoint=args.checkpoint, tta=args.tta, targets=scores
+        )
         with replacing(out) as scratch:
             scratch.write_text(json.dumps(document, indent=2), "utf-8")
         print(f"Saved {out}", file=sys.stderr)

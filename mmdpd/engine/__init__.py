@@ -3,6 +3,7 @@
 from mmdpd.engine.branching import BranchHook
 from mmdpd.engine.checkpoints import SafeCheckpointHook
 from mmdpd.engine.distributed import AnyDeviceDDP
+from mmdpd.engine.guard import GuardHook
 from mmdpd.engine.momentum import MomentumHook
 from mmdpd.engine.reporting import ProgressBarHook
 from mmdpd.engine.schedule import RelativeTrainLoop, WarmupPolyLR
@@ -12,6 +13,7 @@ from mmdpd.engine.warm_start import WarmStartHook
 __all__ = [
     "AnyDeviceDDP",
     "BranchHook",
+    "GuardHook",
     "MomentumHook",
     "ProgressBarHook",
     "RelativeTrainLoop",

@@ -1,67 +1,94 @@
 """Starting a Runner, and training with it."""
 
-import logging
-import re
+import errno
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from pathlib import Path
 from uuid import uuid4
 
+from filelock import FileLock, Timeout
 from mmengine.config import Config
+from mmengine.dist import is_main_process
 from mmengine.runner import Runner
 
-from mmdpd.engine.checkpoints import BEST, LAST
+from mmdpd.engine.checkpoints import best_checkpoint, latest_checkpoint
 from mmdpd.engine.distributed import detect_launcher, process_group
+from mmdpd.engine.loading import loading_no_code
+from mmdpd.engine.runner import PlainSpokenRunner
 from mmdpd.errors import InputError
-
-# mmengine logs these for every parameter, or about its own insides.
-_NOISE = re.compile(r"paramwise_options|is skipped since|be deprecated in future")
-_MISTAKE = re.compile(r"[\w.]+ is not in the .*? registry|\S+__init__\(\) (got an unexp|missing).*")
 
 
 @contextmanager
 def running(config: Config, launcher: str | None = None) -> Iterator[Runner]:
     """A Runner in its process group. It logs to stderr, as stdout is for results."""
-    config.launcher = launcher or detect_launcher()
-    # mmengine shares a logger and a message hub between runs of one name in one process.
-    config.experiment_name = f"run_{uuid4().hex[:8]}"
-    source = Path(config.filename or "")
-    if source.parent.resolve() == Path(config.work_dir).resolve():
-        # The Runner saves the config in the work dir under its own name, which is the user's file.
-        object.__setattr__(config, "_filename", str(source.with_suffix(".resolved.py")))
-    with redirect_stdout(sys.stderr), process_group(config.launcher), _config_errors(source):
-        runner = Runner.from_cfg(config)
-        runner.logger.addFilter(_is_worth_logging)
-        yield runner
+    config = _for_runner(config, launcher or detect_launcher())
+    work_dir = Path(config.work_dir)
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))
+        stack.enter_context(_naming_a_full_disk(work_dir))
+        stack.enter_context(loading_no_code())
+        settings = config.get("env_cfg", {}).get("dist_cfg", {})
+        stack.enter_context(process_group(config.launcher, **settings))
+        if is_main_process():
+            stack.enter_context(holding(work_dir, "run"))
+        yield stack.enter_context(closing(PlainSpokenRunner.from_cfg(config)))
 
 
 def train(config: Config, launcher: str | None = None) -> Path | None:
     """Run a config. The main process gets the checkpoint to use: the best, or else the last."""
     work_dir = Path(config.work_dir)
-    if config.resume:
+    if config.get("resume"):
         # With nothing to resume, a run starts as it otherwise would, so a queue can always ask.
-        config.resume = (work_dir / LAST).exists()
-        config.load_from = str(work_dir / LAST) if config.resume else config.load_from
-    if config.load_from:
+        latest = latest_checkpoint(work_dir)
+        config.resume = latest is not None
+        config.load_from = str(latest) if latest else config.get("load_from")
+    if config.get("load_from") and "locator" in config.model:
         config.model.locator.backbone_weights = None
     with running(config, launcher) as runner:
         runner.train()
-    if runner.rank != 0:
-        return None
-    return work_dir / (BEST if config.get("val_cfg") else LAST)
+        if runner.rank != 0:
+            return None
+        return best_checkpoint(runner, work_dir) or latest_checkpoint(work_dir)
 
 
 @contextmanager
-def _config_errors(source: Path) -> Iterator[None]:
-    """A misspelt type or setting is the user's to mend. Any other error keeps its traceback."""
+def holding(folder: Path, holder: str) -> Iterator[None]:
+    """Keep other processes' runs or sweeps out of a folder."""
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(
+            f"{folder}: another {holder} is using it. Wait for that, or choose another folder."
+        ) from error
+    with lock:
+        yield
+
+
+def _for_runner(config: Config, launcher: str) -> Config:
+    settings = config.to_dict()
+    # mmengine shares a logger and a message hub between runs of one name in one process.
+    settings.update(launcher=launcher, experiment_name=f"run_{uuid4().hex[:8]}")
+    settings["default_hooks"] = {
+        "guard": dict(type="mmdpd.GuardHook"),
+        **(settings.get("default_hooks") or {}),
+    }
+    source = Path(config.filename or "config.py")
+    if source.parent.resolve() == Path(config.work_dir).resolve():
+        # The Runner saves the config in the work dir under its own name, which is the user's file.
+        source = source.with_suffix(".resolved.py")
+    # Formatting is slow, is done for every checkpoint, and turns Ctrl-C into a SyntaxError.
+    return Config(settings, config.text or "\n", source, format_python_code=False)
+
+
+@contextmanager
+def _naming_a_full_disk(work_dir: Path) -> Iterator[None]:
     try:
         yield
-    except (KeyError, TypeError) as error:
-        if not (mistake := _MISTAKE.search(str(error))):
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        raise InputError(f"{source}: {mistake[0]}. Check the spelling.") from error
-
-
-def _is_worth_logging(record: logging.LogRecord) -> bool:
-    return not _NOISE.search(str(record.msg))
+        raise InputError(
+            f"{error.filename or work_dir}: the disk is full. Make room and try again. Saved "
+            "checkpoints are whole, and `mmdpd train --resume` goes on from the last."
+        ) from error

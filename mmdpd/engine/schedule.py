@@ -34,14 +34,17 @@ class RelativeTrainLoop(IterBasedTrainLoop):
     Args:
         dataloader: Its `batch_size` is the total, which the processes share.
         validations: How many times to validate, at even steps. The last is at the end.
+        stock: As for `IterBasedTrainLoop`. A `val_interval` takes the place of `validations`.
     """
 
-    def __init__(self, runner: Runner, dataloader: dict, max_iters: int, validations: int) -> None:
+    def __init__(
+        self, runner: Runner, dataloader: dict, max_iters: int, validations: int = 1, **stock: Any
+    ) -> None:
         if max_iters < 1:
             raise InputError(f"train_cfg.max_iters is {max_iters}. A run needs at least one step.")
-        dataloader = for_each_process(dataloader, runner.world_size)
+        stock.setdefault("val_interval", interval(max_iters, validations))
         super().__init__(
-            runner, dataloader, max_iters, val_interval=interval(max_iters, validations)
+            runner, for_each_process(dataloader, runner.world_size), max_iters, **stock
         )
 
     def run(self) -> Any:

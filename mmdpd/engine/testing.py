@@ -11,8 +11,10 @@ from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import Runner
 
+from mmdpd.config import unscoped
 from mmdpd.datasets.base import HeadDataset, MissingDataset
 from mmdpd.engine.reporting import MatchPictureHook, ProgressBarHook
+from mmdpd.engine.runner import UNBUILDABLE, unbuildable
 from mmdpd.engine.runs import running
 from mmdpd.errors import InputError
 from mmdpd.evaluation.matching import Radius
@@ -40,11 +42,10 @@ def score_targets(
     """
     config = deepcopy(config)
     config.load_from, config.resume = checkpoint, False
-    config.log_level, config.default_hooks.logger = "WARNING", None
+    config.merge_from_dict({"log_level": "WARNING", "default_hooks.logger": None})
     scores = {}
     # In a folder of its own, or the Runner would overwrite the config that training saved.
     with TemporaryDirectory() as config.work_dir, running(config, launcher) as runner:
-        runner.load_or_resume()
         runner.register_hook(pictures := MatchPictureHook())
         runner.register_hook(ProgressBarHook())
         for name, dataset in find_targets(config, names, radius).items():
@@ -57,17 +58,29 @@ def score_targets(
     return scores if runner.rank == 0 else None
 
 
+def add_tta(config: Config) -> None:
+    if "locator" not in config.model:
+        raise InputError(
+            f"{config.filename}: --tta is for a model.locator. For other segmentors, use "
+            "MMSegmentation's tools/test.py --tta."
+        )
+    config.merge_from_dict({"model.test_cfg.mirror": True})
+
+
 def known_targets(config: Config) -> dict[str, dict]:
-    known = dict(config.targets)
+    known = dict(config.get("targets", {}))
     for name, dataset in config.get("optional_targets", {}).items():
         # `--cfg-options targets.NAME.KEY=...` changes an optional target too.
         own = known.get(name, {})
         known[name] = own if "type" in own else {**dataset, **own}
-    return known
+    return unscoped(known)
 
 
 def build_dataset(dataset: dict) -> HeadDataset:
-    return DATASETS.build({"_scope_": "mmdpd", **dataset})
+    try:
+        return DATASETS.build({"_scope_": "mmdpd", **dataset})
+    except UNBUILDABLE as error:
+        raise unbuildable(f"The dataset {dataset.get('type')}", error) from error
 
 
 def find_targets(
@@ -80,7 +93,7 @@ def find_targets(
     if untyped := [name for name, dataset in known.items() if "type" not in dataset]:
         raise InputError(f"The target {untyped[0]} has no dataset `type`. Check its spelling.")
     found, missing = {}, {}
-    for name in names or config.targets:
+    for name in names or config.get("targets", {}):
         try:
             found[name] = build_dataset({**known[name], **({"radius": radius} if radius else {})})
         except MissingDataset as error:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
@@ -17,6 +18,32 @@ FORMAT_VERSION = 1  # Of checkpoints.
 LOCATOR = "locator."  # The prefix of the locator's weights, under every method.
 
 
+class _Unread:
+    """Stands in for the log histories that mmengine's own hook pickles, and does nothing."""
+
+    def __init__(self, *arguments: object) -> None:
+        pass
+
+    def __setstate__(self, state: object) -> None:
+        pass
+
+
+# All that a checkpoint may hold beyond tensors and plain data.
+_ALLOWED: list[Any] = [
+    (_Unread, "mmengine.logging.history_buffer.HistoryBuffer"),
+    (_Unread, "builtins.getattr"),
+    *(np.ndarray, np.dtype, np.empty(0).__reduce__()[0], np.float64().__reduce__()[0]),
+    *(type(np.dtype(code)) for code in "?bBilqfd"),
+]
+
+
+def _unpickle(path: Path) -> Any:
+    # On leaving, torch forgets whatever it is given here, though the host had allowed it too.
+    added = [item for item in _ALLOWED if item not in torch.serialization.get_safe_globals()]
+    with torch.serialization.safe_globals(added):
+        return torch.load(path, "cpu", weights_only=True)
+
+
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """A checkpoint, with at least `state_dict` and `meta`. A file of bare weights will do."""
     if not path.is_file():
@@ -24,11 +51,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             is_safetensors = file.read(9)[8:] == b"{"  # A length, then a JSON header.
-        stored = (
-            expanded(load_file(path))
-            if is_safetensors
-            else torch.load(path, "cpu", weights_only=True)
-        )
+        stored = expanded(load_file(path)) if is_safetensors else _unpickle(path)
     except pickle.UnpicklingError as error:
         raise InputError(
             f"{path}: refused. It is not a checkpoint of tensors and plain data, "
@@ -42,6 +65,9 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not a checkpoint.")
     if checkpoint["meta"].get("mmdpd_format", FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(f"{path}: written by a newer mmdpd. Upgrade to read it.")
+    if isinstance(hub := checkpoint.get("message_hub"), dict):
+        info = hub.get("runtime_info", {})
+        hub.update(log_scalars={}, resumed_keys=dict.fromkeys(info, True))
     return checkpoint
 
 

@@ -79,14 +79,39 @@ def test_qnrf_validates_on_its_last_fifth(root):
     assert points(B.QNRFDataset(split="val")) == {"img_0005": [[5, 2]]}
 
 
-def test_jhu_keeps_empty_scenes_and_scores_flat_boxes_at_the_large_radius(root):
-    for name, text in (("0001", "10 20 6 8 1 0\n50 20 0 8 1 0\n"), ("0002", "")):
+def test_jhu_keeps_empty_scenes_squares_its_boxes_and_drops_those_of_no_size(root):
+    for name, text in (("0001", "10 20 6 8 1 0\n50 20 0 8 1 0\n70 9 0 0 1 0\n"), ("0002", "")):
         put(root / f"JHU-Crowd/test/images/{name}.jpg")
         put(root / f"JHU-Crowd/test/gt/{name}.txt", text)
     dataset = B.JHUCrowdDataset()
     assert points(dataset) == {"0001": [[10, 20], [50, 20]], "0002": []}
     assert dataset.radius == "large"
-    assert listed(dataset)["0001"].radii.tolist() == [[3, 5], [0, 4]]
+    assert listed(dataset)["0001"].radii == pytest.approx(np.array([[4, 32**0.5]] * 2))
+
+
+@pytest.mark.parametrize(
+    ("kind", "image", "line_id", "size", "frame", "scale"),
+    [
+        (B.QNRFDataset, "UCF-QNRF/Test/img_0002.jpg", 1203, (100, 60), (1296, 768), 12.8),
+        (B.QNRFDataset, "UCF-QNRF/Test/img_0002.jpg", 1203, (1030, 770), (1040, 784), 1),
+        (B.JHUCrowdDataset, "JHU-Crowd/test/images/0007.jpg", 7, (1030, 770), (1024, 768), 1),
+        (B.JHUCrowdDataset, "JHU-Crowd/test/images/0007.jpg", 7, (512, 800), (1024, 1616), 2),
+    ],
+)
+def test_published_radii_are_used_and_small_images_enlarged(
+    root, kind, image, line_id, size, frame, scale
+):
+    (root / image).parent.mkdir(parents=True)
+    Image.new("RGB", size).save(root / image)
+    line = f"{line_id:04d} 1 {frame[0] // 2} {frame[1] // 4} 8 16 2\n"
+    put(root / kind.folder / "ANY_test_gt_loc.txt", line)
+
+    dataset = kind(enlarge_small=True)
+
+    item = dataset.get_data_info(0)
+    assert item["heads"].points[0] == pytest.approx([size[0] / 2, size[1] / 4])
+    assert (dataset.radius, item["scale"]) == ("large", pytest.approx(scale))
+    assert kind().get_data_info(0)["scale"] == 1
 
 
 def test_nwpu_follows_its_lists_and_has_no_test_labels(root):

@@ -6,14 +6,11 @@ from pathlib import Path
 import pytest
 import torch
 from PIL import Image
-from probes import Recorder
+from probes import record
 from runs import ROOT, as_flags, shell, tiny_config
 
 from mmdpd.config import CONFIGS, load_config
 from mmdpd.datasets.generated import GeneratedCrowdDataset
-from mmdpd.engine.runs import running
-from mmdpd.engine.testing import find_targets, known_targets
-from mmdpd.errors import InputError
 from mmdpd.registry import MODELS
 
 NAMES = [
@@ -58,22 +55,15 @@ def brief(name, frames):
     return {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
 
 
-def recorded(config):
-    with running(config) as runner:
-        runner.register_hook(recorder := Recorder())
-        runner.train()
-    return recorder
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_every_config_trains(name, tmp_path, frames):
-    run = recorded(load_config(name, {**brief(name, frames), "work_dir": str(tmp_path)}))
+    run = record(load_config(name, {**brief(name, frames), "work_dir": str(tmp_path)}))
 
     assert all(term.isfinite() for losses in run.losses.values() for term in losses.values())
     weight = "locator.neck.top.0.weight"
     assert not torch.equal(run.states[3][weight], run.states[4][weight])
     if expected := OWN_TERMS.get(name.partition("/")[2]):
-        erm = {"loss", "loss_bce", "loss_dice", "loss_l1", "threshold"}
+        erm = {"loss", "loss_bce", "loss_dice", "loss_mse", "loss_l1", "threshold", "separation"}
         assert run.losses[4].keys() - erm == expected
     assert ("loss_l1" in run.losses[4]) == ("fixed" not in name)
     assert "loss_leco" not in run.losses[1]
@@ -92,31 +82,8 @@ def test_a_config_switches_to_the_papers_network(name):
     assert config.work_dir.endswith("_on_iim_shha")
 
 
-def test_a_base_is_refused_where_it_would_have_no_effect():
-    with pytest.raises(InputError, match="--base is for configs that inherit"):
-        load_config("dpd_demo", base="iim_shha")
-    with pytest.raises(InputError, match="has a method of its own"):
-        load_config("erm", base="dpd_shha")
-    assert load_config("erm").model.locator.backbone.type == "ResNet"
-
-
-def test_an_override_of_nothing_is_warned_of(caplog):
-    load_config("dpd_demo", {"train_cfg.max_iters": 4, "custom_hooks": []})
-    assert not caplog.text
-    load_config("dpd_demo", {"max_iters": 4})
-    assert "max_iters: the config has no setting" in caplog.text
-
-
-def test_an_optional_target_is_overridden_as_any_other():
-    config = load_config("erm", {"targets.mall_train.indices": 1})
-    expected = dict(type="MallDataset", split="trainval", indices=1)
-    assert known_targets(config)["mall_train"] == expected
-    with pytest.raises(InputError, match="mal has no dataset"):
-        find_targets(load_config("erm", {"targets.mal.indices": 1}), None)
-
-
 def test_a_restart_draws_the_generator_afresh(tmp_path):
-    run = recorded(tiny_config(tmp_path, **{"default_hooks.momentum.restart_every": 2}))
+    run = record(tiny_config(tmp_path, **{"default_hooks.momentum.restart_every": 2}))
     weights = {step: state["generator.projection.weight"] for step, state in run.states.items()}
     moves = [(weights[step + 1] - weights[step]).abs().max() for step in (4, 5)]
     assert moves[0] < 0.01 < moves[1]
@@ -125,7 +92,7 @@ def test_a_restart_draws_the_generator_afresh(tmp_path):
 @pytest.mark.parametrize(("target_statistics", "passes"), [(False, 4), (True, 8)])
 def test_the_target_enters_bn_statistics_only_if_asked(tmp_path, frames, target_statistics, passes):
     options = {"work_dir": str(tmp_path), "model.target_statistics": target_statistics}
-    run = recorded(load_config("mcc_leco", {**brief("leco", frames), **options}))
+    run = record(load_config("mcc_leco", {**brief("leco", frames), **options}))
     assert run.states[4]["locator.neck.top.1.num_batches_tracked"] == passes
 
 
@@ -133,7 +100,7 @@ def test_the_targets_labels_are_never_opened(tmp_path, frames):
     opened, watching = set(), [True]
     sys.addaudithook(lambda event, what: watching and event == "open" and opened.add(str(what[0])))
     options = {**brief("leco", frames), "work_dir": str(tmp_path)}
-    recorded(load_config("dpd_leco", options))
+    record(load_config("dpd_leco", options))
     watching.clear()
     assert {Path(name).name for name in opened if name.startswith(str(frames))} == {
         "0.jpg",

@@ -1,26 +1,21 @@
+import errno
 import json
+import logging
+from pathlib import Path
 
 import pytest
 import torch
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from PIL import Image
-from probes import Recorder
+from probes import Recorder, Stop, Trap, record
 from runs import TINY, as_flags, tiny_config
 
 from mmdpd import InputError
 from mmdpd.config import load_config
-from mmdpd.engine.runs import running
+from mmdpd.engine.runs import running, train
 from mmdpd.formats.nwpu_text import read_predictions
 from mmdpd.models.weights import read_checkpoint
-
-
-def record(config, *hooks):
-    with running(config) as runner:
-        for hook in (recorder := Recorder(), *hooks):
-            runner.register_hook(hook)
-        runner.train()
-    return recorder
 
 
 def part(state, prefix):
@@ -84,15 +79,6 @@ def test_training_opens_no_target(tmp_path):
     assert len(record(config).losses) == 6
 
 
-class Stop(Hook):
-    def __init__(self, after):
-        self.after = after
-
-    def before_train_iter(self, runner, batch_idx, data_batch=None):
-        if runner.iter == self.after:
-            raise KeyboardInterrupt
-
-
 @pytest.mark.parametrize("stops", [[2], [3], [4, 5]], ids=["ERM", "switch", "DPD twice"])
 def test_a_stopped_run_resumes_with_all_its_state(tmp_path, run, stops):
     for step in stops:
@@ -121,6 +107,64 @@ def test_a_non_finite_loss_stops_the_run_and_spares_the_checkpoint(tmp_path):
     with pytest.raises(InputError, match="step 3: NaN"):
         record(tiny_config(tmp_path), Poison())
     assert read_checkpoint(tmp_path / "last.pth")["meta"]["iter"] == 2
+
+
+def test_a_run_whose_heads_vanish_stops_before_it_saves(tmp_path):
+    class Blind(Hook):
+        def before_train_iter(self, runner, batch_idx, data_batch=None):
+            if runner.iter == 315:
+                runner.model.locator.head.decoder[0].bias.data -= 1000
+
+    stored = Path(__file__).parents[1] / "stored/0.3.0"
+    options = {"work_dir": str(tmp_path), "resume": True, "load_from": str(stored / "last.pth")}
+    options |= {"train_cfg.max_iters": 330, "default_hooks.checkpoint.saves": 22}
+    with pytest.raises(InputError, match=r"step 32\d: the heads have vanished"):
+        record(load_config(str(stored / "tiny.py"), options), Blind())
+    assert read_checkpoint(tmp_path / "last.pth")["meta"]["iter"] == 315
+
+
+def test_a_second_run_at_the_same_time_is_refused_and_moves_nothing(tmp_path):
+    (tmp_path / "last.pth").touch()
+    with running(tiny_config(tmp_path)), pytest.raises(InputError, match="another run is using"):
+        train(tiny_config(tmp_path))
+    assert (tmp_path / "last.pth").exists()
+
+
+def test_a_run_closes_its_log_file_however_it_ends(tmp_path):
+    with pytest.raises(KeyboardInterrupt), running(tiny_config(tmp_path)) as runner:
+        [file] = [h for h in runner.logger.handlers if isinstance(h, logging.FileHandler)]
+        stream = file.stream
+        raise KeyboardInterrupt
+    runner.logger.warning("mmengine goes on logging here.")
+    assert stream.closed and file.stream is None
+
+
+def test_ctrl_c_cannot_land_in_the_formatter_that_calls_it_a_syntax_error(tmp_path, monkeypatch):
+    def interrupted(*arguments, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("yapf.yapflib.yapf_api.FormatCode", interrupted)
+    train(tiny_config(tmp_path, **{"train_cfg.max_iters": 1}))
+    assert load_config(str(tmp_path / "dpd_demo.py")).train_cfg.max_iters == 1
+
+
+@pytest.mark.parametrize("file", ["checkpoint", "log"])
+def test_a_full_disk_is_named_and_costs_no_checkpoint(tmp_path, monkeypatch, capsys, file):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    class Fill(Hook):
+        def before_train_iter(self, runner, batch_idx, data_batch=None):
+            if runner.iter == 2 and file == "log":
+                runner.logger.handlers[1].flush = full
+                runner.logger.warning("A line.")
+            elif runner.iter == 2:
+                monkeypatch.setattr("mmengine.fileio.LocalBackend.put", full)
+
+    with pytest.raises(InputError, match=f"{tmp_path}.*: the disk is full"):
+        record(tiny_config(tmp_path), Fill())
+    assert read_checkpoint(tmp_path / "last.pth")["meta"]["iter"] == 2
+    assert "Traceback" not in capsys.readouterr().err
 
 
 def test_a_second_run_in_one_folder_keeps_the_firsts_checkpoints(tmp_path):
@@ -163,7 +207,8 @@ def test_train_prints_only_the_checkpoint(mmdpd, tmp_path):
         "train", "dpd_demo", "--work-dir", "run", *as_flags({**TINY, "log_level": "INFO"})
     )
     assert (outcome.code, outcome.out) == (0, "run/best.pth\n")
-    assert "crowd/f1" in outcome.err
+    assert "crowd/f1" in outcome.err and len(outcome.err.splitlines()) < 15
+    assert "System environment" in next(tmp_path.glob("run/*/*.log")).read_text()
 
 
 def test_test_scores_what_it_finds_and_names_what_it_does_not(mmdpd, run, work_dir, tmp_path):
@@ -203,11 +248,6 @@ def test_a_config_in_the_work_dir_is_not_overwritten(mmdpd, tmp_path):
     (path := tmp_path / "mine.py").write_text(text := '_base_ = "mmdpd::dpd/dpd_demo.py"\n')
     assert mmdpd("train", "mine.py", "--work-dir", ".", *as_flags(TINY)).code == 0
     assert path.read_text() == text
-
-
-class Trap:
-    def __reduce__(self):
-        return open, ("sprung", "w")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from mmengine.fileio import LocalBackend
 from mmengine.hooks import Hook
 
 from mmdpd.engine.distributed import unwrapped
+from mmdpd.engine.runs import running
 from mmdpd.registry import HOOKS
 
 
@@ -30,6 +31,31 @@ class Recorder(Hook):
     def after_train_iter(self, runner, batch_idx, data_batch=None, outputs=None):
         self.states[runner.iter + 1] = deepcopy(runner.model.state_dict())
         self.losses[runner.iter + 1] = outputs
+
+
+def record(config, *hooks):
+    """Trains a config, and gives its `Recorder`."""
+    with running(config) as runner:
+        for hook in (recorder := Recorder(), *hooks):
+            runner.register_hook(hook)
+        runner.train()
+    return recorder
+
+
+class Stop(Hook):
+    def __init__(self, after):
+        self.after = after
+
+    def before_train_iter(self, runner, batch_idx, data_batch=None):
+        if runner.iter == self.after:
+            raise KeyboardInterrupt
+
+
+class Trap:
+    """Unpickled, it makes the file `sprung`."""
+
+    def __reduce__(self):
+        return open, ("sprung", "w")
 
 
 @HOOKS.register_module()

@@ -9,10 +9,9 @@ from probes import Recorder
 from runs import TINY, as_flags, shell, tiny_config
 
 from mmdpd.engine.branching import erm_phase
-from mmdpd.engine.runs import running, train
+from mmdpd.engine.runs import holding, running, train
 from mmdpd.workflows.study.plan import plan_runs
 from mmdpd.workflows.study.results import Result
-from mmdpd.workflows.study.sweep import holding
 
 FLAGS = ["--targets", "fog", "--out", "out", *as_flags({**TINY, "targets.fog.count": 2})]
 CONFIGS = dict(
@@ -62,7 +61,7 @@ def test_a_sweep_shares_its_erm_phase_outlives_a_failure_and_repeats_nothing(mmd
     assert mmdpd("sweep", "erm.py", *FLAGS, "targets.day.count=1", "--targets", "day").code == 0
     extended = Result.read(Path("out/runs/erm/seed_0/result.json"))
     assert (extended.curve, list(extended.targets)) == (erm.curve, ["fog", "day"])
-    with holding(Path("out")):
+    with holding(Path("out"), "sweep"):
         assert "another sweep" in mmdpd("sweep", "dpd.py", *FLAGS).err
 
 

@@ -7,7 +7,7 @@ optim_wrapper = dict(
         custom_keys=dict(
             backbone=dict(lr_mult=0.4),
             threshold=dict(lr_mult=0.05),
-            generator=dict(lr_mult=0.05),
+            generator=dict(lr_mult=0.005),  # Or it would come to the learner's threshold.
         )
     ),
 )

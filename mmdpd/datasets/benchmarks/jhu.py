@@ -1,8 +1,10 @@
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from mmdpd.datasets.base import Entry, HeadDataset
+from mmdpd.datasets.base import Entry
+from mmdpd.datasets.benchmarks.protocol import PaperDataset, prepared_size, with_radii
 from mmdpd.formats.files import find_files
 from mmdpd.formats.labels import read_labels
 from mmdpd.heads import Heads
@@ -10,7 +12,7 @@ from mmdpd.registry import DATASETS
 
 
 @DATASETS.register_module()
-class JHUCrowdDataset(HeadDataset):
+class JHUCrowdDataset(PaperDataset):
     """JHU-Crowd++ (Sindagi et al., 2020)."""
 
     folder = "JHU-Crowd"
@@ -19,9 +21,17 @@ class JHUCrowdDataset(HeadDataset):
 
     def entries(self) -> Iterator[Entry]:
         for split in ("train", "val") if self.split == "trainval" else (self.split,):
-            labels = self.require(f"{split}/gt")
-            for image in find_files(self.require(f"{split}/images"), {".jpg"}):
-                heads = read_labels(labels / f"{image.stem}.txt", "jhu")
-                # Every head is a box, if only of 0 by 0, so the whole set has radii.
-                sizes = np.zeros_like(heads.points) if heads.sizes is None else heads.sizes
-                yield image, Heads.from_sizes(heads.points, np.nan_to_num(sizes))
+            images = find_files(self.require(f"{split}/images"), {".jpg"})
+            if file := self.radii_file(self.root):
+                yield from with_radii(images, file, 0, partial(prepared_size, rounding=0))
+            else:
+                labels = self.require(f"{split}/gt")
+                for image in images:
+                    yield image, _squared(read_labels(labels / f"{image.stem}.txt", "jhu"))
+
+
+def _squared(heads: Heads) -> Heads:
+    """As the authors of IIM have them: squares of a box's longer side, and none for 0×0."""
+    sizes = np.zeros_like(heads.points) if heads.sizes is None else np.nan_to_num(heads.sizes)
+    sides = sizes.max(1)
+    return Heads.from_sizes(heads.points, np.column_stack([sides, sides]))[sides > 0]

@@ -4,19 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from mmdpd.datasets.base import Entry, HeadDataset
+from mmdpd.datasets.base import Entry
+from mmdpd.datasets.benchmarks.protocol import PaperDataset, with_radii
 from mmdpd.errors import InputError
 from mmdpd.formats.files import find_files
-from mmdpd.formats.images import read_header
 from mmdpd.formats.labels import read_labels
-from mmdpd.formats.nwpu_text import read_ground_truth
 from mmdpd.registry import DATASETS
 
 _TRAIN_IMAGES = {"A": 300, "B": 400}
 
 
 @DATASETS.register_module()
-class ShanghaiTechDataset(HeadDataset):
+class ShanghaiTechDataset(PaperDataset):
     """ShanghaiTech part A or B (Zhang et al., 2016). Validation is the last tenth of train.
 
     The test split takes its heads and radii from `test_gt_loc.txt` if the part's folder has one,
@@ -37,9 +36,9 @@ class ShanghaiTechDataset(HeadDataset):
         part = self.require(f"part_{self.part}", f"part_{self.part}_final")
         half = f"{part.name}/{'test' if self.split == 'test' else 'train'}_data"
         images = self.hold_out(find_files(self.require(f"{half}/images"), {".jpg"}), 0.1)
-        with_radii = part / "test_gt_loc.txt"
-        if self.split == "test" and with_radii.exists() and self.radius in (None, "large", "small"):
-            yield from self._with_radii(images, with_radii)
+        if file := self.radii_file(part):
+            frame = _doubled if self.part == "A" else None
+            yield from with_radii(images, file, _TRAIN_IMAGES[self.part], frame)
         else:
             labels = self.require(f"{half}/ground-truth", f"{half}/ground_truth")
             for image in images:
@@ -48,13 +47,6 @@ class ShanghaiTechDataset(HeadDataset):
     def image_id(self, path: Path) -> str:
         return path.stem.removeprefix("IMG_")
 
-    def _with_radii(self, images: list[Path], file: Path) -> Iterator[Entry]:
-        truth = read_ground_truth(file)
-        for image in images:
-            heads = truth.get(str(int(self.image_id(image)) + _TRAIN_IMAGES[self.part]))
-            if heads is None:
-                raise InputError(f"{file}: has no line for {image.name}.")
-            if self.part == "A":  # Its frame is the image doubled, then cut to multiples of 16.
-                size = np.array(read_header(image).stored_wh)
-                heads = heads.transformed(np.eye(2, 3) * (size / (2 * size // 16 * 16))[:, None])
-            yield image, heads
+
+def _doubled(size_wh: np.ndarray) -> np.ndarray:
+    return 2 * size_wh // 16 * 16

@@ -9,6 +9,7 @@ from mmdpd.models.forward import TorchForward
 from mmdpd.models.layout import training_layout
 from mmdpd.models.precision import autocast
 from mmdpd.models.segmentors.locator import IIMLocator
+from mmdpd.models.separation import separation
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.registry import MODELS
 
@@ -47,7 +48,8 @@ class ERM(BaseModel):
     def supervised_loss(self, maps: Maps, targets: dict[str, Tensor]) -> dict[str, Tensor]:
         heads = targets["mask"] + 1e-9  # With no heads, the mean is over all pixels.
         threshold_on_heads = (maps.threshold.detach() * heads).sum() / heads.sum()
-        return {**self.erm_loss(maps, targets), "threshold": threshold_on_heads}
+        logged = {"threshold": threshold_on_heads, **separation(maps, targets)}
+        return {**self.erm_loss(maps, targets), **logged}
 
     def predict(self, image: Any, sample: BaseDataElement) -> BaseDataElement:
         self._frozen = self._frozen or TorchForward(self.locator)

@@ -10,7 +10,7 @@ import numpy as np
 from mmengine.config import Config
 
 from mmdpd.datasets.model_labelled import save_model_labels
-from mmdpd.engine.checkpoints import Diverged
+from mmdpd.engine.guard import Diverged
 from mmdpd.engine.testing import build_dataset
 from mmdpd.errors import InputError
 from mmdpd.formats.sources import find_sources

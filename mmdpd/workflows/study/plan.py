@@ -10,6 +10,7 @@ from typing import Any
 
 from mmengine.config import Config
 
+from mmdpd.config import is_plain_erm, unscoped
 from mmdpd.engine.branching import erm_phase, switch_step
 from mmdpd.engine.checkpoints import LAST
 from mmdpd.engine.testing import find_targets, known_targets
@@ -72,7 +73,7 @@ def plan_runs(
             phase.work_dir = str(folder / "erm_phases" / key)
         for name, config in seeded.items():
             # Plain ERM can leave a phase at any step, and so takes the longest.
-            steps = sorted(switches) if config.model.type == "ERM" else [switch_step(config)]
+            steps = sorted(switches) if is_plain_erm(config) else [switch_step(config)]
             keys = [digest(erm_phase(config, step)) for step in steps if step]
             shared = [phases[key] for key in keys if key in phases]
             on_base = f"_on_{base}" if base else ""
@@ -101,7 +102,7 @@ def _take_up(run: Run) -> None:
 
 def digest(config: Config) -> str:
     settings = {key: value for key, value in config.items() if key not in _WITHOUT_EFFECT}
-    text = json.dumps(settings, sort_keys=True, default=str)
+    text = json.dumps(unscoped(settings), sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 

@@ -5,28 +5,13 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
-from pathlib import Path
 from threading import Thread
 from traceback import format_exception
-
-from filelock import FileLock, Timeout
 
 from mmdpd.errors import InputError
 from mmdpd.process import tune_process
 from mmdpd.workflows.study.plan import Run
 from mmdpd.workflows.study.trial import complete
-
-
-@contextmanager
-def holding(folder: Path) -> Iterator[None]:
-    """Keep other sweeps out of a folder."""
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout as error:
-        raise InputError(f"{folder}: another sweep is running there.") from error
-    with lock:
-        yield
 
 
 def sweep(runs: Sequence[Run]) -> Iterator[InputError]:

@@ -1,0 +1,2 @@
+Import:
+  - configs/dpd/metafile.yaml
