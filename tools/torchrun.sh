@@ -5,17 +5,11 @@ set -euo pipefail
 processes=$1
 shift
 
-# The active environment's Python, or else the one that `make` set up.
-python=${PYTHON:-python}
-checkout_python="$(dirname "$0")/../.venv/bin/python"
-if [[ -z ${PYTHON:-}${VIRTUAL_ENV:-} && -x $checkout_python ]]; then
-    python=$checkout_python
-fi
-
 if [[ ${NNODES:-1} == 1 && -z ${PORT:-}${MASTER_PORT:-} ]]; then
     meeting=(--standalone --local-addr 127.0.0.1) # On a free port, so that runs can share a machine.
 else
     meeting=(--nnodes "${NNODES:-1}" --node-rank "${NODE_RANK:-0}"
         --master-addr "${MASTER_ADDR:-127.0.0.1}" --master-port "${PORT:-${MASTER_PORT:-29500}}")
 fi
-exec "$python" -m torch.distributed.run "${meeting[@]}" --nproc-per-node "$processes" "$@"
+exec "$(dirname "$0")/python.sh" -m torch.distributed.run "${meeting[@]}" \
+    --nproc-per-node "$processes" "$@"
