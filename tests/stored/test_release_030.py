@@ -79,7 +79,7 @@ def test_a_run_resumes_in_its_dpd_phase_with_all_its_state():
 
 def test_a_sweeps_result_gives_its_table(mmdpd):
     def row(table):
-        [line] = [line for line in table.splitlines() if line.startswith("| tiny ")]
+        [line, *_] = [line for line in table.splitlines() if line.startswith("| tiny ")]
         return {cell.strip() for cell in line.split("|")}
 
     then = row(Path("sweep/tables.md").read_text())

@@ -1,22 +1,35 @@
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
+from mmdpd.heads import Heads
+from mmdpd.pipeline.maps import TileMaps
+from mmdpd.pipeline.pipeline import Pipeline
+from mmdpd.workflows.study.figures import make_figures
+from mmdpd.workflows.study.measures import measure
 from mmdpd.workflows.study.results import Result
 
 
-def save(config, seed, f1_by_target, base=None, radius=8):
+def result(config, seed, f1_by_target, base=None, radius=8):
     targets = {
         name: dict(
             dataset=dict(radius=radius),
             scores=dict(f1=f1, precision=f1 + 5, recall=f1 - 5),
             split=dict(f1=f1 + 1),
+            shifted=dict(f1=f1 + 2, shift=0.05 * seed),
+            uncertainty=f1 / 1000,
         )
         for name, f1 in f1_by_target.items()
     }
     curve = [dict(step=1, loss=2, threshold=0.5), dict(step=2, loss=1, threshold=0.4)]
+    return Result(config, base, seed, 1200, "digest", curve, targets)
+
+
+def save(config, seed, f1_by_target, base=None, radius=8):
     folder = Path("out/runs", config + (base or ""), f"seed_{seed}")
-    Result(config, base, seed, 1200, "digest", curve, targets).save(folder / "result.json")
+    result(config, seed, f1_by_target, base, radius).save(folder / "result.json")
 
 
 def cells(text, start):
@@ -33,13 +46,54 @@ def test_tables_hold_the_mean_and_deviation_over_seeds(mmdpd):
 
     assert cells(out, "erm") == [
         *("erm", "3", "1,200"),
-        *("72.0 ± 2.0", "77.0 / 67.0", "73.0 ± 2.0"),
-        *("60.0 ± 0.0", "65.0 / 55.0", "61.0 ± 0.0"),
-        *("66.0 ± 1.0", "67.0 ± 1.0", "0.40"),
+        *("72.0 ± 2.0", "77.0 / 67.0", "74.0 (+0.05)", "73.0 ± 2.0"),
+        *("60.0 ± 0.0", "65.0 / 55.0", "62.0 (+0.05)", "61.0 ± 0.0"),
+        *("66.0 ± 1.0", "68.0 (+0.05)", "67.0 ± 1.0", "0.40"),
     ]
-    assert cells(out, "rsc")[-3:-1] == ["45.0", "46.0"]
+    assert cells(out, "rsc")[-4:-1] == ["45.0", "47.0 (+0.00)", "46.0"]
+    assert cells(out.split("Table 2")[1], "erm") == ["erm", "0.072", "0.060"]
     assert [title in out for title in ("Table 3", "Table 4", "Table 5")] == [True, False, True]
     assert r"erm & 3 & 1,200 & 72.0 $\pm$ 2.0 &" in Path("out/tables.tex").read_text()
+
+
+def test_figs_10_and_11_are_drawn_from_their_rows():
+    rows = dict(erm=(70, 75, 71), batch_4=(60,), dpd=(80,), dpd_l1_only=(78,))
+    runs = {
+        name: [result(name, seed, dict(a=f1)) for seed, f1 in enumerate(f1s)]
+        for name, f1s in rows.items()
+    }
+
+    figures = dict(make_figures(runs, ["a"]))
+
+    assert [line.get_ydata().tolist() for line in figures["fig_10"].axes[1].lines] == [
+        [0.5, 0.4]
+    ] * 2
+    marked = {y for line in figures["fig_11"].axes[0].lines for y in line.get_ydata()}
+    assert {70, 71, 75, 60} <= marked and 80 not in marked
+    assert [name for name, _ in make_figures(dict(erm=runs["erm"]), ["a"])] == ["curves"]
+
+
+def test_the_best_shift_and_the_uncertainty_are_measured_from_the_maps():
+    """Two heads of 0.9 with a bridge of 0.42 between them, under a threshold of 0.3."""
+    image = np.zeros((32, 64, 3), np.uint8)
+    image[15:18, 10:50] = 42
+    image[6:27, 6:27] = image[6:27, 36:57] = 90
+    truth = Heads.from_sizes([[16, 16], [46, 16]], [[8, 8]] * 2)
+    sample = SimpleNamespace(gt_heads=truth, radius=4, scale=1)
+
+    class Dataset(list):
+        radius = 4
+
+    def forward(tiles):
+        confidences = tiles[..., 0].astype(np.float32) / 100
+        return [TileMaps(each, np.full_like(each, 0.3)) for each in confidences]
+
+    locator = SimpleNamespace(pipeline=Pipeline(), forward=forward)
+    found = measure(locator, Dataset([dict(inputs=image, data_samples=sample)]))
+
+    assert (found["scores"]["f1"], found["shifted"]["f1"]) == (0, 100)
+    assert found["shifted"]["shift"] == 0.15
+    assert found["uncertainty"] == pytest.approx(-0.9 * np.log(0.9), rel=1e-4)
 
 
 def test_each_base_has_its_own_tables_and_names_stay_text(mmdpd):

@@ -21,7 +21,8 @@ class Result:
         base: What `--base` named, if anything.
         settings: A digest of all that shaped the training.
         curve: What was logged, a record for each logged `step`.
-        targets: By name, the `dataset`'s config, its `scores`, and those of the `split` decoder.
+        targets: By name, the `dataset`'s config, its `scores`, those of the `split` decoder, those
+            under the best `shifted` threshold, and the `uncertainty`. The last two may be missing.
     """
 
     config: str

@@ -19,7 +19,7 @@ _TABLES = {
     "Other methods (Table 5)": ("fixed_*", "rsc", "efdm", "irm", "coral", "erm", "dpd"),
     "Batch sizes (Fig. 11)": ("batch_*", "erm", "momentum"),
 }
-_OTHERS = "Variants and other configs"
+_OTHERS = "Other configs"
 _ANCHORS = ("erm", "dpd")  # What the others are compared with.
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\~{}", "^": r"\^{}", "±": r"$\pm$"}
 
@@ -56,10 +56,13 @@ def by_base(results: Iterable[Result]) -> dict[str | None, Runs]:
 def make_tables(results: Sequence[Result], targets: Sequence[str]) -> Iterator[Table]:
     """The tables that have more than their anchors. A row has the seeds scored on every target."""
     header = ["Config", "Seeds", "Steps"]
-    header += [f"{name} {column}" for name in targets for column in ("F1", "P / R", "split")]
-    header += ["Mean F1", "Mean split", "Threshold"]
+    header += [
+        f"{name} {column}" for name in targets for column in ("F1", "P / R", "best", "split")
+    ]
+    header += ["Mean F1", "Mean best", "Mean split", "Threshold"]
     for base, runs in by_base(r for r in results if set(targets) <= r.targets.keys()).items():
         _check_alike([run for seeds in runs.values() for run in seeds], targets)
+        on_base = f", on {base}" if base else ""
         tables = {
             title: [name for pattern in patterns for name in matching(runs, pattern)]
             for title, patterns in _TABLES.items()
@@ -69,7 +72,9 @@ def make_tables(results: Sequence[Result], targets: Sequence[str]) -> Iterator[T
             tables[_OTHERS] = list(dict.fromkeys([*(a for a in _ANCHORS if a in runs), *others]))
         for title, names in tables.items():
             rows = [_row(name, runs[name], targets) for name in names]
-            yield Table(f"{title}, on {base}" if base else title, [header, *rows])
+            yield Table(title + on_base, [header, *rows])
+        rows = [[name, *(_uncertainty(runs[name], target) for target in targets)] for name in runs]
+        yield Table(f"Uncertainty on head pixels (Table 2){on_base}", [["Config", *targets], *rows])
 
 
 def _check_alike(results: list[Result], targets: Sequence[str]) -> None:
@@ -92,14 +97,26 @@ def _row(name: str, seeds: list[Result], targets: Sequence[str]) -> list[str]:
     def by_seed(decoder: str, score: str, over: Sequence[str]) -> list[float]:
         return [fmean(run.targets[target][decoder][score] for target in over) for run in seeds]
 
+    def best(over: Sequence[str]) -> str:
+        if not all("shifted" in run.targets[target] for run in seeds for target in over):
+            return "-"
+        f1, shift = (fmean(by_seed("shifted", score, over)) for score in ("f1", "shift"))
+        return f"{f1:.1f} ({shift:+.2f})"
+
     row = [name, str(len(seeds)), "/".join(sorted({f"{run.steps:,}" for run in seeds}))]
     for target in targets:
         precision, recall = (fmean(by_seed("scores", s, [target])) for s in ("precision", "recall"))
         f1, split = (_spread(by_seed(decoder, "f1", [target])) for decoder in ("scores", "split"))
-        row += [f1, f"{precision:.1f} / {recall:.1f}", split]
-    row += [_spread(by_seed(decoder, "f1", targets)) for decoder in ("scores", "split")]
+        row += [f1, f"{precision:.1f} / {recall:.1f}", best([target]), split]
+    f1, split = (_spread(by_seed(decoder, "f1", targets)) for decoder in ("scores", "split"))
+    row += [f1, best(targets), split]
     logged = [[point["threshold"] for point in run.curve if "threshold" in point] for run in seeds]
     return [*row, f"{fmean(values[-1] for values in logged):.2f}" if all(logged) else "-"]
+
+
+def _uncertainty(seeds: list[Result], target: str) -> str:
+    values = [run.targets[target].get("uncertainty") for run in seeds]
+    return "-" if None in values else f"{fmean(v for v in values if v is not None):.3f}"
 
 
 def _spread(values: list[float]) -> str:

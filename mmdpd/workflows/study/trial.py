@@ -2,25 +2,19 @@
 
 import json
 from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from mmengine.config import Config
 from mmengine.utils import import_modules_from_strings
 
-from mmdpd.datasets.base import HeadDataset
 from mmdpd.engine.checkpoints import LAST
 from mmdpd.engine.runs import train
 from mmdpd.engine.schedule import interval
 from mmdpd.engine.testing import build_dataset
-from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.models.weights import read_checkpoint
-from mmdpd.pipeline.decoders import Components, Split
-from mmdpd.pipeline.maps import remembering
-from mmdpd.progress import progress_bar
 from mmdpd.runtime.locator import Locator
 from mmdpd.runtime.model_file import ModelFile
+from mmdpd.workflows.study.measures import measure
 from mmdpd.workflows.study.plan import Run
 
 _CURVE_POINTS = 48
@@ -41,7 +35,7 @@ def complete(run: Run) -> None:
     # The last weights, not the best: those could be from before a method's own steps.
     locator = Locator(ModelFile.from_run(config, Path(config.work_dir, LAST)))
     for name, dataset in run.unscored.items():
-        result.targets[name] = dict(dataset=dataset, **_score(locator, build_dataset(dataset)))
+        result.targets[name] = dict(dataset=dataset, **measure(locator, build_dataset(dataset)))
         result.save(run.result_path)
 
 
@@ -68,18 +62,3 @@ def _curve(work_dirs: list[Path]) -> list[dict[str, float]]:
                 record = json.loads(line)
                 records.setdefault(record["step"], {}).update(record)
     return [records[step] for step in sorted(records)]
-
-
-def _score(locator: Locator, dataset: HeadDataset) -> dict[str, dict[str, Any]]:
-    """The scores with the config's decoder, and with its blobs split, from the same maps."""
-    own = locator.pipeline
-    split = replace(own, decoder=Split()) if own.decoder == Components() else own
-    tallies: dict[str, list[Tally]] = dict(scores=[], split=[])
-    with progress_bar() as bar:
-        for index in bar.track(range(len(dataset)), description="Scoring"):
-            image, sample = dataset[index].values()
-            forward = remembering(locator.forward)
-            for pipeline, tally in zip((own, split), tallies.values(), strict=True):
-                heads = pipeline.enlarged(sample.scale).locate(image, forward)
-                tally.append(Tally.of(heads, sample.gt_heads, sample.radius))
-    return {name: {**summarize(t), "radius": dataset.radius} for name, t in tallies.items()}
