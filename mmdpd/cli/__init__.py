@@ -34,7 +34,6 @@ COMMANDS = (
 )
 # What an install for ONNX alone leaves out.
 _BEYOND_ONNX = {
-    "filelock",
     "huggingface_hub",
     "jinja2",
     "matplotlib",
@@ -111,15 +110,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         return 1
     except KeyboardInterrupt as stop:
-        report(". ".join(["interrupted", *getattr(stop, "__notes__", [])]))
+        report(" ".join(["interrupted.", *getattr(stop, "__notes__", [])]))
         return 128 + (stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT)
 
 
 def report(problem: object) -> None:
     """Tell the user of a problem, on stderr."""
+    notes = getattr(problem, "__notes__", [])
     if isinstance(problem, OSError) and problem.filename:
         problem = f"{problem.filename}: {problem.strerror}."
-    print(f"mmdpd: {problem}", file=sys.stderr)
+    print(f"mmdpd: {problem}", *notes, file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -52,6 +52,7 @@ def add_model_output(parser: ArgumentParser, what: str = "the model file") -> No
 
 def model_output(args: Namespace, onnx: bool = False) -> Path:
     """Where to write the model file, checked before any work is done."""
+    from mmdpd.formats.files import check_writable
     from mmdpd.runtime.settings import is_onnx
 
     if is_onnx(args.out) and not onnx:
@@ -60,7 +61,7 @@ def model_output(args: Namespace, onnx: bool = False) -> Path:
         raise InputError(f"{args.out}: is a folder. Name a file, such as model.safetensors.")
     if args.out.exists() and not args.overwrite:
         raise InputError(f"{args.out}: is there already. Choose another --out, or --overwrite.")
-    args.out.parent.mkdir(parents=True, exist_ok=True)
+    check_writable(args.out)
     return args.out
 
 

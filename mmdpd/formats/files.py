@@ -1,4 +1,4 @@
-"""Listing folders, and writing files that are never seen half-written."""
+"""Listing and locking folders, and writing files that are never seen half-written."""
 
 import os
 import re
@@ -8,11 +8,13 @@ from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from filelock import FileLock, Timeout
+
 from mmdpd.errors import InputError
 
 _MARKER = ".mmdpd-results"
-# What `predict` leaves beside its predictions.jsonl, in a folder that may be the user's own.
-_LOOSE_RESULTS = ("counts.csv", "points.csv", "counts.png", "nwpu.txt")
+# What `predict` leaves in a folder that may be the user's own.
+_LOOSE_RESULTS = ("predictions.jsonl", "counts.csv", "points.csv", "counts.png", "nwpu.txt")
 
 
 def natural_order(path: Path) -> list[str | int]:
@@ -78,7 +80,7 @@ def check_apart(out: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def naming(path: Path | str) -> Iterator[None]:
     """Give `path` to the errors of writing it. That of a full disk names no file."""
     try:
         yield
@@ -92,7 +94,7 @@ def naming(path: Path) -> Iterator[None]:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes `path`'s place, in one step, if the block succeeds."""
     make_folder(path.parent)
-    scratch = path.with_name(f".{path.name}.partial")
+    scratch = _scratch(path)
     try:
         with naming(path):
             yield scratch
@@ -102,3 +104,59 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+class GrowingFile:
+    """UTF-8 text that is on disk as soon as it is appended, all of it or none.
+
+    Args:
+        keep: How many bytes of what the file holds already.
+    """
+
+    def __init__(self, path: Path, keep: int = 0) -> None:
+        self.path, self.length = path, keep
+        self.file = path.open("ab", buffering=0)
+        if self.file.tell() > keep:
+            self.file.truncate(keep)
+
+    def append(self, text: str) -> None:
+        data = text.encode(errors="backslashreplace")  # File names need not be valid Unicode.
+        with naming(self.path):
+            written = 0
+            try:
+                while written < len(data):
+                    written += self.file.write(data[written:])
+            except OSError:
+                with suppress(OSError):
+                    self.file.truncate(self.length)
+                raise
+        self.length += len(data)
+
+    def close(self) -> None:
+        self.file.close()
+
+
+@contextmanager
+def locked(folder: Path, remedy: str) -> Iterator[None]:
+    """Keep other runs out of a folder. The lock ends with the process, however that ends."""
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder}: another run is writing here. {remedy}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what `replacing` would raise after the work is done."""
+    make_folder(path.parent)
+    with naming(path):
+        _scratch(path).write_bytes(b"")
+        _scratch(path).unlink()
+
+
+def _scratch(path: Path) -> Path:
+    return path.with_name(f".{path.name}.partial")

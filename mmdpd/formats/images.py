@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -14,7 +15,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mmdpd.errors import InputError
 from mmdpd.formats.depth import to_8_bits
-from mmdpd.formats.files import list_folder
+from mmdpd.formats.files import list_folder, replacing
 from mmdpd.formats.jpeg import load_whole
 
 MAX_PIXELS = 300_000_000
@@ -87,6 +88,15 @@ def read_image(path: Path, upright: bool = True) -> np.ndarray:
         if upright:
             ImageOps.exif_transpose(image, in_place=True)
         return _to_rgb(image)
+
+
+def write_image(path: Path, pixels: np.ndarray, quality: int = 95) -> None:
+    """Save RGB pixels in the format that the suffix names."""
+    # By way of memory: Pillow doesn't notice that a full disk took only part of a JPEG.
+    options = dict(quality=quality, subsampling=0, compress_level=1)
+    Image.fromarray(pixels).save(data := BytesIO(), _FORMAT_OF[path.suffix.lower()], **options)
+    with replacing(path) as scratch:
+        scratch.write_bytes(data.getbuffer())
 
 
 def as_rgb(image: str | Path | np.ndarray | Image.Image) -> np.ndarray:

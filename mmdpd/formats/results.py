@@ -1,21 +1,19 @@
-"""Predictions as text, written as they come, so that an interrupted run keeps them."""
+"""Predictions as tables and draft labels, written as they come."""
 
 import csv
 import json
 import os
+from io import StringIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from mmdpd.formats.files import replacing
+from mmdpd.formats.files import GrowingFile, replacing
+from mmdpd.formats.images import write_image
 from mmdpd.formats.labels import coco_document, labelme_document
 from mmdpd.formats.nwpu_text import format_line
 from mmdpd.formats.sources import Frame
 from mmdpd.heads import Heads
-
-FORMAT_VERSION = 1
 
 
 class Writer:
@@ -29,57 +27,45 @@ class Writer:
     def write(self, frame: Frame, heads: Heads) -> None:
         raise NotImplementedError
 
+    def has(self, frame: Frame) -> bool:
+        """Whether the frame has a file of its own already, which a resumed run leaves alone."""
+        return False
+
     def close(self) -> None:
         """Finish whatever can only be written at the end."""
 
 
 class _TextWriter(Writer):
-    encoding = "utf-8"
-
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        # Line-buffered. File names need not be valid Unicode.
-        self.file = self.path.open("w", 1, self.encoding, "backslashreplace", newline="")
+        self.file = GrowingFile(self.path)
 
     def close(self) -> None:
         self.file.close()
-
-
-class JsonLinesWriter(_TextWriter):
-    name = "predictions.jsonl"
-
-    def write(self, frame: Frame, heads: Heads) -> None:
-        width, height = frame.size_wh
-        record: dict[str, Any] = dict(version=FORMAT_VERSION, image=str(frame.source.path))
-        if frame.time is not None:
-            record.update(frame=frame.index, time=round(frame.time, 3))
-        points, scores = _rounded(heads)
-        record.update(width=width, height=height, count=len(heads), points=points, scores=scores)
-        self.file.write(json.dumps(record, ensure_ascii=False) + "\n")
 
 
 class NWPUWriter(_TextWriter):
     name = "nwpu.txt"
 
     def write(self, frame: Frame, heads: Heads) -> None:
-        self.file.write(format_line(frame.stem, heads) + "\n")
+        self.file.append(format_line(frame.stem, heads) + "\n")
 
 
 class _CsvWriter(_TextWriter):
-    encoding = "utf-8-sig"  # Or Excel garbles names that aren't ASCII.
     columns: tuple[str, ...]
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        self.table = csv.writer(self.file)
-        self.table.writerow(["image", "frame", "time", *self.columns])
+        # Without the BOM, Excel garbles names that aren't ASCII.
+        self.file.append("\ufeff" + ",".join(["image", "frame", "time", *self.columns]) + "\r\n")
 
     def write_rows(self, frame: Frame, rows: list[list]) -> None:
         name = str(frame.source.path)
         if name.lstrip().startswith(("=", "+", "-", "@")):
             name = f"./{name}"  # The same file, but no formula to a spreadsheet.
         time = None if frame.time is None else round(frame.time, 3)
-        self.table.writerows([name, frame.index, time, *row] for row in rows)
+        csv.writer(text := StringIO()).writerows([name, frame.index, time, *row] for row in rows)
+        self.file.append(text.getvalue())
 
 
 class CountsCsvWriter(_CsvWriter):
@@ -92,19 +78,27 @@ class CountsCsvWriter(_CsvWriter):
 
 class PointsCsvWriter(_CsvWriter):
     name = "points.csv"
-    columns = ("x", "y", "score")
+    columns = ("x", "y", "score", "head_width", "head_height")
 
     def write(self, frame: Frame, heads: Heads) -> None:
-        self.write_rows(frame, [[*xy, score] for xy, score in zip(*_rounded(heads), strict=True)])
+        sizes = np.full((len(heads), 2), None) if heads.sizes is None else heads.sizes
+        rows = np.column_stack([heads.points, np.asarray(heads.scores), sizes])
+        self.write_rows(frame, rows.tolist())
 
 
 class LabelMeWriter(Writer):
     name = "labelme"
 
     def write(self, frame: Frame, heads: Heads) -> None:
-        path = self.path / f"{frame.stem}.json"
+        path = self._file(frame)
         image = os.path.relpath(_image_file(frame, self.path), path.parent)
         _save_json(path, labelme_document(image, frame.size_wh, heads))
+
+    def has(self, frame: Frame) -> bool:
+        return self._file(frame).exists()
+
+    def _file(self, frame: Frame) -> Path:
+        return self.path / f"{frame.stem}.json"
 
 
 class CocoWriter(Writer):
@@ -130,15 +124,10 @@ def _image_file(frame: Frame, folder: Path) -> Path:
     if not frame.source.is_video:
         return frame.source.path
     path = folder / f"{frame.stem}.jpg"
-    with replacing(path) as scratch:
-        Image.fromarray(frame.pixels).save(scratch, "JPEG", quality=95)
+    write_image(path, frame.pixels)
     return path
 
 
 def _save_json(path: Path, document: dict) -> None:
     with replacing(path) as scratch:
         scratch.write_text(json.dumps(document), "utf-8")
-
-
-def _rounded(heads: Heads) -> tuple[list, list]:
-    return heads.points.round(2).tolist(), np.asarray(heads.scores).round(4).tolist()

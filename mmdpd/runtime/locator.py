@@ -15,7 +15,7 @@ from mmdpd.heads import Heads
 from mmdpd.pipeline.fixed_camera import FixedCamera
 from mmdpd.pipeline.maps import Forward, TileMaps
 from mmdpd.pipeline.pipeline import Pipeline
-from mmdpd.pipeline.region import inside
+from mmdpd.pipeline.region import check_on_image, inside
 from mmdpd.runtime.names import DEFAULT, model_path
 from mmdpd.runtime.onnx_model import OnnxForward
 from mmdpd.runtime.settings import is_onnx
@@ -68,7 +68,10 @@ class Locator:
 
     def __call__(self, image: ImageLike, region: ArrayLike | None = None) -> Heads:
         """The heads, in the upright image's pixels. A `region` is a polygon's x, y corners."""
-        heads = self.pipeline.locate(as_rgb(image), self.forward)
+        pixels = as_rgb(image)
+        if region is not None:
+            check_on_image(region, (pixels.shape[1], pixels.shape[0]), "The image")
+        heads = self.pipeline.locate(pixels, self.forward)
         return heads if region is None else heads[inside(heads.points, region)]
 
     def maps(self, image: ImageLike) -> TileMaps:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 from scipy.spatial import KDTree
 
 from mmdpd.evaluation.matching import Radius, match
-from mmdpd.formats.files import replacing
+from mmdpd.formats.images import write_image
 from mmdpd.heads import Heads
 
 Colour = tuple[int, int, int]
@@ -21,12 +22,11 @@ _INK = (16, 20, 28)
 _LONG_SIDE_RANGE = (1280, 4096)
 
 
-def draw_heads(image: np.ndarray, heads: Heads, region_xy: np.ndarray | None = None) -> np.ndarray:
-    """A dot on each head, the count, and the outline of the region that was counted."""
+def draw_heads(image: np.ndarray, heads: Heads, regions: Sequence[ArrayLike] = ()) -> np.ndarray:
+    """A dot on each head, the count, and the outlines of the regions that were counted."""
     canvas, scale = _canvas(image)
-    if region_xy is not None:
-        outline = np.rint(region_xy * scale).astype(np.int32)
-        cv2.polylines(canvas, [outline], True, YELLOW, 1 + max(canvas.shape) // 640, cv2.LINE_AA)
+    outlines = [np.rint(np.multiply(region, scale)).astype(np.int32) for region in regions]
+    cv2.polylines(canvas, outlines, True, YELLOW, 1 + max(canvas.shape) // 640, cv2.LINE_AA)
     return _mark(canvas, scale, [(heads, TEAL, "head" if len(heads) == 1 else "heads")])
 
 
@@ -67,9 +67,7 @@ def picture_name(image_name: str) -> str:
 
 
 def save_picture(path: Path, picture: np.ndarray) -> None:
-    with replacing(path) as scratch:
-        kind = Image.registered_extensions()[path.suffix.lower()]
-        Image.fromarray(picture).save(scratch, kind, quality=92, subsampling=0, compress_level=1)
+    write_image(path, picture, quality=92)
 
 
 def thumbnail(picture: np.ndarray) -> bytes:

@@ -1,10 +1,11 @@
 """Predictions as marked pictures and video, as maps, and as a plot."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mmdpd.formats.results import Writer
 from mmdpd.formats.sources import Frame, Source
@@ -19,15 +20,15 @@ class PictureWriter(Writer):
 
     name = "pictures"
 
-    def __init__(self, folder: Path, region_xy: np.ndarray | None) -> None:
+    def __init__(self, folder: Path, regions: Sequence[ArrayLike]) -> None:
         super().__init__(folder)
-        self.region_xy = region_xy
+        self.regions = regions
         self.video: VideoWriter | None = None
 
     def write(self, frame: Frame, heads: Heads) -> None:
-        picture = draw_heads(frame.pixels, heads, self.region_xy)
+        picture = draw_heads(frame.pixels, heads, self.regions)
         if frame.time is None:
-            save_picture(self.path / f"{frame.stem}.jpg", picture)
+            save_picture(self._file(frame), picture)
             return
         if self.video is None or frame.index == 0:
             self.close()
@@ -35,9 +36,16 @@ class PictureWriter(Writer):
             self.video = VideoWriter(self.path / f"{frame.source.stem}.mp4", size_wh)
         self.video.write(picture, frame.time)
 
+    def has(self, frame: Frame) -> bool:
+        return frame.time is None and self._file(frame).exists()
+
     def close(self) -> None:
-        if self.video is not None:
-            self.video.close()
+        video, self.video = self.video, None
+        if video is not None:
+            video.close()
+
+    def _file(self, frame: Frame) -> Path:
+        return self.path / f"{frame.stem}.jpg"
 
 
 class MapWriter(Writer):
@@ -50,7 +58,13 @@ class MapWriter(Writer):
     def write(self, frame: Frame, heads: Heads) -> None:
         maps = self.maps(frame.pixels)
         for kind, values in (("confidence", maps.confidence), ("threshold", maps.threshold)):
-            save_picture(self.path / f"{frame.stem}.{kind}.png", draw_map(values))
+            save_picture(self._file(frame, kind), draw_map(values))
+
+    def has(self, frame: Frame) -> bool:
+        return self._file(frame, "confidence").exists() and self._file(frame, "threshold").exists()
+
+    def _file(self, frame: Frame, kind: str) -> Path:
+        return self.path / f"{frame.stem}.{kind}.png"
 
 
 class CountPlotWriter(Writer):

@@ -1,89 +1,93 @@
 """Running a model over files and folders, into a folder of results."""
 
-import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from itertools import count
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from mmdpd.errors import InputError
-from mmdpd.formats import results
-from mmdpd.formats.files import check_apart, is_result, mark_as_results
+from mmdpd.formats.files import mark_as_results
+from mmdpd.formats.journal import Journal, Settings
 from mmdpd.formats.sources import Frame, Source
 from mmdpd.heads import Heads
+from mmdpd.pipeline.region import check_on_image, inside
 from mmdpd.progress import progress_bar
 from mmdpd.runtime.locator import Locator
-from mmdpd.visualization.writers import CountPlotWriter, MapWriter, PictureWriter
+from mmdpd.visualization.writers import MapWriter, PictureWriter
+from mmdpd.workflows.outputs import Destination
 
-WRITERS: dict[str, list[type[results.Writer]]] = {
-    "jsonl": [results.JsonLinesWriter],
-    "csv": [results.CountsCsvWriter, results.PointsCsvWriter],
-    "nwpu": [results.NWPUWriter],
-    "labelme": [results.LabelMeWriter],
-    "coco": [results.CocoWriter],
-    "pictures": [PictureWriter],
-    "maps": [MapWriter],
-    "plot": [CountPlotWriter],
-}
-
-logger = logging.getLogger(__name__)
-
-
-def choose_folder(
-    folder: Path | None, sources: Sequence[Source], outputs: Collection[str], overwrite: bool
-) -> Path:
-    """The folder for the results: by default a new one, and never one that would lose anything."""
-    if folder is None:
-        numbered = (Path("predictions" + (f"-{n}" if n > 1 else "")) for n in count(1))
-        folder = next(path for path in numbered if overwrite or not path.exists())
-    for writer in _writers(WRITERS):
-        if not (path := folder / writer.name).exists():
-            continue
-        if writer in _writers(outputs):
-            check_apart(path, (source.path for source in sources))
-            if not overwrite:
-                raise InputError(f"{path}: is there already. Choose another --out, or --overwrite.")
-        elif path.is_file() or is_result(path):
-            logger.warning("%s: is from an earlier run, and stays as it is.", path)
-    return folder
+T = TypeVar("T")
 
 
 def predict(
-    locator: Locator,
-    sources: Sequence[Source],
-    folder: Path,
-    outputs: Collection[str] = (),
-    region_xy: np.ndarray | None = None,
-    stride: int = 1,
-) -> Iterator[tuple[Frame, Heads] | InputError]:
-    """Yield each frame's heads once they are written, and the error of each unreadable file."""
-    needs: dict[type, tuple[Any, ...]] = {PictureWriter: (region_xy,), MapWriter: (locator.maps,)}
-    folder.mkdir(parents=True, exist_ok=True)
+    locator: Locator, sources: Sequence[Source], destination: Destination, settings: Settings
+) -> Generator[tuple[Frame, Heads] | InputError, None, None]:
+    """Yield each frame's heads once they are written, and the error of each file that fails.
+
+    A resumed run goes through every frame too, but takes the heads that it can from the journal.
+    """
+    folder, regions = destination.folder, settings.regions
+    needs: dict[type, tuple[Any, ...]] = {PictureWriter: (regions,), MapWriter: (locator.maps,)}
     with ExitStack() as stack:
+        journal = Journal(folder, settings, sources, destination.resume)
+        stack.callback(journal.close)
+        destination.begin()
         writers = [
             stack.enter_context(closing(writer(folder, *needs.get(writer, ()))))
-            for writer in _writers(outputs)
+            for writer in destination.writers()
         ]
         for writer in writers:
             if not writer.path.suffix:
                 mark_as_results(writer.path)
         bar = stack.enter_context(progress_bar())
-        total = None if bar.disable else sum(source.length(stride) for source in sources)
+        total = None if bar.disable else sum(source.length(settings.stride) for source in sources)
         task = bar.add_task("Locating", total=total)
-        for source in sources:
-            try:
-                for frame in source.frames(stride):
-                    heads = locator(frame.pixels, region_xy)
-                    for writer in writers:
+        for frame in _one_ahead(_frames(sources, settings)):
+            if isinstance(frame, InputError):
+                yield frame
+                continue
+            if (heads := journal.recall(frame)) is None:
+                heads, region_counts = _in_regions(_rounded(locator(frame.pixels)), regions)
+                for writer in writers:
+                    writer.write(frame, heads)
+                journal.write(frame, heads, region_counts)  # Last, as it says that all is done.
+            else:
+                for writer in writers:
+                    if not writer.has(frame):
                         writer.write(frame, heads)
-                    bar.advance(task)
-                    yield frame, heads
-            except InputError as error:
-                yield error
+            bar.advance(task)
+            yield frame, heads
 
 
-def _writers(outputs: Collection[str]) -> list[type[results.Writer]]:
-    return [writer for output in dict.fromkeys(["jsonl", *outputs]) for writer in WRITERS[output]]
+def _frames(sources: Sequence[Source], settings: Settings) -> Iterator[Frame | InputError]:
+    for source in sources:
+        try:
+            for frame in source.frames(settings.stride):
+                for region in settings.regions:
+                    check_on_image(region, frame.size_wh, source.path)
+                yield frame
+        except InputError as error:
+            yield error
+
+
+def _one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """The items, each made in another thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
+def _rounded(heads: Heads) -> Heads:
+    """As the journal keeps them, so that a resumed run writes what an unbroken one does."""
+    sizes = None if heads.sizes is None else heads.sizes.round(2)
+    return Heads(heads.points.round(2), sizes, scores=np.asarray(heads.scores).round(4))
+
+
+def _in_regions(heads: Heads, regions: Sequence[Any]) -> tuple[Heads, list[int]]:
+    """The heads that are in any region, each once, and how many each region holds."""
+    masks = [inside(heads.points, region) for region in regions]
+    return heads[np.any(masks, 0)] if masks else heads, [int(mask.sum()) for mask in masks]

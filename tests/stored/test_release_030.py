@@ -52,6 +52,14 @@ def test_a_checkpoint_exports_and_predicts_every_field_as_before(mmdpd):
         assert now[field] == then[field]
 
 
+def test_predictions_are_resumed_and_kept_as_they_are(mmdpd):
+    before = Path("predictions.jsonl").read_bytes()
+    command = ["predict", "scene.jpg", "--model", "model.safetensors", "--out", "."]
+    assert mmdpd(*command, "--resume", "--csv").out == "14\tscene.jpg\n"
+    assert Path("predictions.jsonl").read_bytes() == before
+    assert len(Path("points.csv").read_text().splitlines()) == 15
+
+
 def test_a_checkpoint_scores_the_same(mmdpd):
     assert mmdpd("test", "tiny.py", "last.pth", "--out", "new.json").code == 0
     now, then = read("new.json"), read("scores.json")

@@ -3,31 +3,57 @@
 import csv
 import json
 import os
+import resource
+import shlex
+import signal
+from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 from scenes import dot_finder, dots, write_video
 
-from mmdpd import Locator
+from mmdpd import InputError, Locator
 from mmdpd.formats.images import read_image
 from mmdpd.formats.labels import read_folder
 from mmdpd.formats.nwpu_text import read_predictions
 from mmdpd.formats.video import read_video
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.visualization.pictures import TEAL
+from mmdpd.workflows.outputs import WRITERS
 
 POINTS = [[20, 10], [60, 30], [100, 50]]
 
 
 @pytest.fixture(autouse=True)
 def stand_in(monkeypatch):
-    def start(locator, *_, **__):
-        locator.pipeline, locator.forward = Pipeline(), dot_finder
-        locator.name, locator.path = "dots", Path(__file__)
+    def start(locator, model=None, min_score=None, **_):
+        locator.pipeline, locator.forward = Pipeline(min_score=min_score or 0), dot_finder
+        locator.name, locator.path = "dots", Path(model or __file__)
 
     monkeypatch.setattr(Locator, "__init__", start)
+
+
+@pytest.fixture
+def network(monkeypatch):
+    """Counts the calls, runs `before[n]` ahead of the nth, and gives each head a size."""
+    state, locate = SimpleNamespace(calls=0, before={}), Locator.__call__
+
+    def watched(locator, *arguments):
+        state.calls += 1
+        state.before.get(state.calls, lambda: None)()
+        heads = locate(locator, *arguments)
+        return replace(heads, sizes=np.tile([8, 30.0], (len(heads), 1)))
+
+    monkeypatch.setattr(Locator, "__call__", watched)
+    return state
+
+
+def interrupt():
+    raise KeyboardInterrupt
 
 
 def scene(count):
@@ -57,9 +83,12 @@ def test_a_folder_gives_a_count_and_a_line_an_image(mmdpd):
     outcome = mmdpd("predict", "in", "in/10.PNG", "in/notes.txt")
 
     assert (outcome.code, outcome.out) == (0, "0\tin/2 群衆.png\n3\tin/10.PNG\n")
-    assert records()[1] == dict(
-        version=1, image="in/10.PNG", width=128, height=64, count=3, points=POINTS, scores=[1] * 3
-    )
+    expected = dict(version=1, image="in/10.PNG", width=128, height=64, count=3, points=POINTS)
+    assert records()[1].items() >= dict(expected, scores=[1] * 3, regions=[]).items()
+    assert outcome.err.splitlines()[-2:] == [
+        "Passed over, as hidden or earlier results: in/._10.PNG.",
+        "Passed over, as neither image nor video: in/notes.txt.",
+    ]
 
 
 def test_points_are_in_the_upright_image(mmdpd):
@@ -133,27 +162,137 @@ def test_inputs_are_never_overwritten_nor_mistaken_for_results(mmdpd):
     assert Path("pictures/a.jpg").read_bytes() == before
 
 
-def test_results_are_on_disk_as_they_come(mmdpd, monkeypatch):
+def files(folder):
+    paths = Path(folder).rglob("[!.]*.*")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("done", [0, 1, 2])
+def test_a_resumed_run_ends_with_every_output_of_an_unbroken_one(mmdpd, network, done):
+    photo("in/a.png", 1)
+    write_video(Path("in/b.mp4"), [scene(n) for n in (1, 2, 3)])
+    photo("in/c.png", 2)
+    command = ["predict", "in", "--stride", 2]
+    outputs = [f"--{name}" for name in WRITERS]
+    unbroken = mmdpd(*command, *outputs, "--out", "whole")
+    network.calls, network.before[done + 1] = 0, interrupt
+
+    stopped = mmdpd(*command, *outputs, "--out", "my results", "--overwrite")
+    assert (stopped.code, len(records("my results"))) == (130, done)
+    assert "--overwrite" not in stopped.err
+    advice = shlex.split(stopped.err.rpartition(" with ")[2])
+    resumed = mmdpd(*command, "--overwrite", *advice)
+
+    assert (resumed.code, resumed.out, network.calls) == (0, unbroken.out, 5)
+    assert files("my results") == files("whole")
+
+
+def test_resuming_mends_a_killed_run_redoes_what_changed_and_spares_corrections(mmdpd, network):
+    for name in "abc":
+        photo(f"in/{name}.png", 1)
+    mmdpd("predict", "in", "--labelme")
+    journal = Path("predictions/predictions.jsonl")
+    journal.write_bytes(journal.read_bytes()[:-20])
+    Path("predictions/labelme/b.json").write_text("corrected")
+    photo("in/a.png", 3)
+
+    assert mmdpd("predict", "in", "--resume", "--csv").code == 0
+
+    assert [(r["image"][3], r["count"]) for r in records()] == [("a", 3), ("b", 1), ("c", 1)]
+    assert [row[3] for row in table("predictions/counts.csv")] == ["count", "3", "1", "1"]
+    assert (network.calls, Path("predictions/labelme/b.json").read_text()) == (5, "corrected")
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (["a.mp4", "--model", "b.png"], "--model"),
+        (["a.mp4", "--min-score", 0.9], "--min-score"),
+        (["a.mp4", "--fast"], "--fast"),
+        (["a.mp4", "--stride", 2], "--stride"),
+        (["a.mp4", "--region", "0,0 9,0 9,9"], "--region"),
+        (["b.png"], "a.mp4, which is not among"),
+    ],
+)
+def test_a_run_is_not_resumed_with_other_settings(mmdpd, change, named):
+    write_video(Path("a.mp4"), [scene(1)])
+    photo("b.png", 1)
+    mmdpd("predict", "a.mp4", "--csv")
+    before = files("predictions")
+    outcome = mmdpd("predict", *change, "--resume")
+    assert (outcome.code, named in outcome.err, files("predictions")) == (1, True, before)
+
+
+def test_sigterm_stops_a_run_as_ctrl_c_does(mmdpd, network):
     photo("a.png", 1)
     photo("b.png", 2)
-    seen, locate = [], Locator.__call__
-
-    def interrupted(locator, *arguments):
-        seen.append(len(records()))
-        if len(seen) == 2:
-            raise KeyboardInterrupt
-        return locate(locator, *arguments)
-
-    monkeypatch.setattr(Locator, "__call__", interrupted)
-    assert mmdpd("predict", ".").code == 130
-    assert seen == [0, 1]
+    network.before[2] = lambda: signal.raise_signal(signal.SIGTERM)
+    outcome = mmdpd("predict", ".")
+    assert (outcome.code, "--resume" in outcome.err, len(records())) == (143, True, 1)
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
-def test_a_region_limits_the_count_and_the_points(mmdpd):
+def test_two_runs_at_once_never_share_a_folder(mmdpd, network):
+    photo("a.png", 1)
+    photo("b.png", 2)
+    others = []
+    variants = [["--out", "predictions"], ["--overwrite"], ["--resume"], []]
+    network.before[1] = lambda: others.extend(mmdpd("predict", "b.png", *v) for v in variants)
+
+    mmdpd("predict", "a.png")
+
+    assert [(other.code, "another run" in other.err) for other in others] == [
+        *[(1, True)] * 3,
+        (0, False),
+    ]
+    assert [[r["count"] for r in records(f)] for f in ("predictions", "predictions-2")] == [
+        [1],
+        [2],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "full"), [([], "predictions.jsonl"), (["--pictures"], "pictures/0.jpg")]
+)
+def test_a_full_disk_is_named_and_leaves_whole_lines(mmdpd, options, full):
+    for number in range(5):
+        photo(f"in/{number}.png", 3)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        outcome = mmdpd("predict", "in", *options)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    assert outcome.code == 1 and f"predictions/{full}: File too large" in outcome.err
+    assert len(records()) == len(outcome.out.splitlines()) < 5
+    assert (mmdpd("predict", "in", "--resume").code, len(records())) == (0, 5)
+
+
+def test_regions_limit_the_count_and_are_recorded(mmdpd):
     photo("a.png", 3)
-    assert mmdpd("predict", "a.png", "--region", "40,0 128,0 128,64 40,64").out == "2\ta.png\n"
-    assert records()[0]["points"] == POINTS[1:]
+    right, middle = "40,0 128,0 128,64 40,64", "50,20 70,20 60,40"
+    regions = [f"--region={region}" for region in (right, middle)]
+    assert mmdpd("predict", "a.png", *regions).out == "2\ta.png\n"
+    (record,) = records()
+    assert (record["points"], record["region_counts"]) == (POINTS[1:], [2, 1])
+    assert record["regions"][1] == [[50, 20], [70, 20], [60, 40]]
+    digest = sha256(Path(__file__).read_bytes()).hexdigest()
+    assert record["model"] == dict(name="dots", sha256=digest, min_score=0, fast=False)
+    assert mmdpd("predict", "a.png", "--region", "0,0 30,0 20,30", regions[1]).out[0] == "2"
     assert mmdpd("predict", "a.png", "--region", "0,0 5,5 9,9").code == 2
+
+
+def test_a_region_off_the_image_is_an_error_that_is_not_in_the_next_trys_way(mmdpd):
+    photo("a.png", 3)
+    command = ["predict", "a.png", "--out", "results", "--csv", "--region"]
+    around_a_corner = [(120, -20), (200, -20), (200, 60)]
+    outcome = mmdpd(*command, str(around_a_corner))
+    assert (outcome.code, outcome.out, "outside its 128×64" in outcome.err) == (1, "", True)
+    assert mmdpd(*command, "-900,-9 900,-9 0,900")[:2] == (0, "3\ta.png\n")
+    with pytest.raises(InputError, match="outside"):
+        Locator()("a.png", around_a_corner)
 
 
 def test_a_picture_is_marked_where_the_head_is(mmdpd):
@@ -193,7 +332,7 @@ def test_names_stay_text(mmdpd):
 
     assert outcome.code == 0 and len(outcome.out.splitlines()) == 5
     assert set(odd) < {record["image"] for record in records()}
-    assert ["./=1+1.png", "", "", "20.0", "10.0", "1.0"] in table("predictions/points.csv")
+    assert ["./=1+1.png", "", "", "20.0", "10.0", "1.0", "", ""] in table("predictions/points.csv")
 
 
 @pytest.mark.parametrize("kind", ["labelme", "coco"])
@@ -209,6 +348,16 @@ def test_predictions_read_back_as_labels(mmdpd, kind):
 
     assert [image.heads.points.tolist() for image in photos] == [POINTS[:2], []]
     assert [len(frame.heads) for frame in frames] == [1, 3]
+
+
+@pytest.mark.parametrize("kind", ["labelme", "coco"])
+def test_sizes_are_recorded_and_read_back_as_boxes(mmdpd, network, kind):
+    photo("photos/a.png", 2)  # The first head's box reaches over the edge.
+    mmdpd("predict", "photos", f"--{kind}", "--csv")
+    (image,) = read_folder(Path("photos"), labels=str(Path("predictions", kind).absolute()))
+    assert image.heads.points.tolist() == POINTS[:2]
+    assert image.heads.sizes.tolist() == records()[0]["sizes"] == [[8, 30]] * 2
+    assert table("predictions/points.csv")[1][-2:] == ["8.0", "30.0"]
 
 
 def test_evaluate_scores_a_folder(mmdpd):

@@ -81,29 +81,32 @@ def _box(item: dict[str, Any]) -> Shape | None:
 
 
 def coco_document(images: Iterable[tuple[str, tuple[int, int], Heads]]) -> dict[str, Any]:
-    """Predictions as COCO keypoints, from each image's file name, width and height, and heads."""
+    """Predictions as boxes, or else keypoints, from each image's name, size and heads."""
+    category: dict[str, Any] = {"id": 1, "name": "head"}
     entries: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for image_id, (name, (width, height), heads) in enumerate(images, 1):
         entries.append({"id": image_id, "file_name": name, "width": width, "height": height})
         for row, (x, y) in enumerate(heads.points.round(2).tolist()):
+            w, h = (0, 0) if heads.sizes is None else heads.sizes[row].round(2).tolist()
             annotation = {
                 "id": len(annotations) + 1,
                 "image_id": image_id,
                 "category_id": 1,
-                "keypoints": [x, y, 2],
-                "num_keypoints": 1,
-                "bbox": [x, y, 0, 0],  # Other tools insist on a box.
-                "area": 0,
+                "bbox": [round(x - w / 2, 3), round(y - h / 2, 3), w, h],  # Tools insist on one.
+                "area": round(w * h, 2),
                 "iscrowd": 0,
             }
+            if heads.sizes is None:
+                annotation.update(keypoints=[x, y, 2], num_keypoints=1)
+                category.update(keypoints=["head"], skeleton=[])
             if heads.scores is not None:
                 annotation["score"] = round(float(heads.scores[row]), 4)
             annotations.append(annotation)
     return {
         "info": _DRAFT,
         "licenses": [],
-        "categories": [{"id": 1, "name": "head", "keypoints": ["head"], "skeleton": []}],
+        "categories": [category],
         "images": entries,
         "annotations": annotations,
     }

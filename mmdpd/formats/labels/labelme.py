@@ -39,10 +39,13 @@ def _shapes(kind: str, points: list[Any]) -> list[Shape]:
 
 
 def labelme_document(image_path: str, size_wh: tuple[int, int], heads: Heads) -> dict[str, Any]:
-    """Predictions as LabelMe points. `image_path` leads from the JSON's folder to the image."""
+    """Predictions as boxes, or else points. `image_path` leads from the JSON to the image."""
+    kind, outlines = "point", heads.points[:, None]
+    if heads.sizes is not None:
+        kind, outlines = "rectangle", outlines + heads.sizes[:, None] * [[-0.5], [0.5]]
     shapes: list[dict[str, Any]] = [
-        {"label": "head", "points": [point], "group_id": None, "shape_type": "point", "flags": {}}
-        for point in heads.points.round(2).tolist()
+        {"label": "head", "points": points, "group_id": None, "shape_type": kind, "flags": {}}
+        for points in outlines.round(3).tolist()
     ]
     return {
         "version": "5.0.0",
