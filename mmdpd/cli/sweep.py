@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
 def _sweep(args: Namespace) -> tuple[int, list[str]]:
     """How many runs failed, and the targets that all of them have."""
     from mmdpd.config import CONFIGS, find_config
-    from mmdpd.engine.runs import holding
+    from mmdpd.formats.files import holding
     from mmdpd.workflows.study.plan import plan_runs
     from mmdpd.workflows.study.sweep import sweep
 

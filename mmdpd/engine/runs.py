@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from pathlib import Path
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
 from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import Runner
@@ -17,6 +16,7 @@ from mmdpd.engine.distributed import detect_launcher, process_group
 from mmdpd.engine.loading import loading_no_code
 from mmdpd.engine.runner import PlainSpokenRunner
 from mmdpd.errors import InputError
+from mmdpd.formats.files import holding
 
 
 @contextmanager
@@ -50,19 +50,6 @@ def train(config: Config, launcher: str | None = None) -> Path | None:
         if runner.rank != 0:
             return None
         return best_checkpoint(runner, work_dir) or latest_checkpoint(work_dir)
-
-
-@contextmanager
-def holding(folder: Path, holder: str) -> Iterator[None]:
-    """Keep other processes' runs or sweeps out of a folder."""
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout as error:
-        raise InputError(
-            f"{folder}: another {holder} is using it. Wait for that, or choose another folder."
-        ) from error
-    with lock:
-        yield
 
 
 def _for_runner(config: Config, launcher: str) -> Config:

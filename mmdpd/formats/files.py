@@ -137,17 +137,16 @@ class GrowingFile:
 
 
 @contextmanager
-def locked(folder: Path, remedy: str) -> Iterator[None]:
-    """Keep other runs out of a folder. The lock ends with the process, however that ends."""
-    lock = FileLock(folder / ".lock", blocking=False)
+def holding(folder: Path, holder: str) -> Iterator[None]:
+    """Keep other processes' runs or sweeps out of a folder."""
     try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"{folder}: another run is writing here. {remedy}") from None
-    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(
+            f"{folder}: another {holder} is using it. Wait for that, or choose another folder."
+        ) from error
+    with lock:
         yield
-    finally:
-        lock.release()
 
 
 def check_writable(path: Path) -> None:

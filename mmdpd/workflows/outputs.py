@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from mmdpd.errors import InputError
 from mmdpd.formats import journal, results
-from mmdpd.formats.files import check_apart, is_result, locked, make_folder, replacing
+from mmdpd.formats.files import check_apart, holding, is_result, make_folder, replacing
 from mmdpd.formats.sources import Source
 from mmdpd.visualization.writers import CountPlotWriter, MapWriter, PictureWriter
 
@@ -49,7 +49,7 @@ def claim(
     """A folder for this run alone: by default a new one, and never one that would lose anything."""
     folder = folder or _default_folder(earlier)
     make_folder(folder)
-    with locked(folder, "Wait for it to end, or choose another --out."):
+    with holding(folder, "run"):
         record, note = folder / journal.NAME, folder / _BEGUN
         is_empty = record.is_file() and not record.stat().st_size  # That run has nothing to lose.
         if earlier == "refuse" and record.exists() and not is_empty:

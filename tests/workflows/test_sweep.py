@@ -9,7 +9,8 @@ from probes import Recorder
 from runs import TINY, as_flags, shell, tiny_config
 
 from mmdpd.engine.branching import erm_phase
-from mmdpd.engine.runs import holding, running, train
+from mmdpd.engine.runs import running, train
+from mmdpd.formats.files import holding
 from mmdpd.workflows.study.plan import plan_runs
 from mmdpd.workflows.study.results import Result
 
