@@ -107,3 +107,12 @@ class Heads:
 
     def _columns(self) -> dict[str, np.ndarray]:
         return {name: column for name, column in vars(self).items() if column is not None}
+
+
+def resize_and_flip(
+    before_wh: ArrayLike, after_wh: ArrayLike, flip: str | None = None
+) -> np.ndarray:
+    """The 2×3 map of pixel centres. `flip` is "horizontal", "vertical" or "diagonal"."""
+    mirrored = np.array([flip in (axis, "diagonal") for axis in ("horizontal", "vertical")])
+    zoom = np.divide(after_wh, before_wh) * np.where(mirrored, -1, 1)
+    return np.column_stack([np.diag(zoom), (zoom - 1) / 2 + mirrored * np.asarray(after_wh)])

@@ -1,4 +1,9 @@
-"""Child registries of MMSegmentation's, under the scope "mmdpd"."""
+"""Child registries of MMSegmentation's, under the scope "mmdpd".
+
+A child doesn't import its parent's parts, so it lists their modules too.
+"""
+
+from contextlib import AbstractContextManager
 
 from mmengine.registry import Registry
 from mmseg import registry as mmseg
@@ -10,8 +15,14 @@ def _child(parent: Registry, *locations: str) -> Registry:
     return Registry(parent.name, parent=parent, scope="mmdpd", locations=list(locations))
 
 
+def own_scope() -> AbstractContextManager:
+    """Inside it, our parts and MMSegmentation's go by their bare names, whatever the default."""
+    return MODELS.switch_scope_and_registry("mmdpd")
+
+
 # A Runner builds the model first, so the engine's DDP wrapper is in place in time.
 MODELS = _child(mmseg.MODELS, "mmdpd.models", "mmdpd.methods", "mmdpd.engine")
+TERMS = Registry("term", scope="mmdpd", locations=["mmdpd.methods"])
 
 DATASETS = _child(
     mmseg.DATASETS,
@@ -25,19 +36,19 @@ DATASETS = _child(
 )
 DATA_SAMPLERS = _child(mmseg.DATA_SAMPLERS, "mmdpd.datasets.mixing")
 TRANSFORMS = _child(mmseg.TRANSFORMS, "mmdpd.datasets.transforms")
-METRICS = _child(mmseg.METRICS, "mmdpd.evaluation.metric")
+METRICS = _child(mmseg.METRICS, "mmseg.evaluation", "mmdpd.evaluation.metric")
 
-HOOKS = _child(mmseg.HOOKS, "mmdpd.engine")
+HOOKS = _child(mmseg.HOOKS, "mmseg.engine", "mmdpd.engine")
 LOOPS = _child(mmseg.LOOPS, "mmdpd.engine")
 OPTIM_WRAPPERS = _child(mmseg.OPTIM_WRAPPERS, "mmdpd.engine")
-PARAM_SCHEDULERS = _child(mmseg.PARAM_SCHEDULERS, "mmdpd.engine")
+PARAM_SCHEDULERS = _child(mmseg.PARAM_SCHEDULERS, "mmseg.engine", "mmdpd.engine")
 
 # These hold nothing of ours, but mmengine warns of each registry that a scope lacks.
 EVALUATOR = _child(mmseg.EVALUATOR)
 LOG_PROCESSORS = _child(mmseg.LOG_PROCESSORS)
 MODEL_WRAPPERS = _child(mmseg.MODEL_WRAPPERS)
 OPTIMIZERS = _child(mmseg.OPTIMIZERS)
-OPTIM_WRAPPER_CONSTRUCTORS = _child(mmseg.OPTIM_WRAPPER_CONSTRUCTORS)
+OPTIM_WRAPPER_CONSTRUCTORS = _child(mmseg.OPTIM_WRAPPER_CONSTRUCTORS, "mmseg.engine")
 VISBACKENDS = _child(mmseg.VISBACKENDS)
-VISUALIZERS = _child(mmseg.VISUALIZERS)
+VISUALIZERS = _child(mmseg.VISUALIZERS, "mmseg.visualization")
 WEIGHT_INITIALIZERS = _child(mmseg.WEIGHT_INITIALIZERS)

@@ -7,11 +7,12 @@ default_hooks = dict(
     logger=dict(type="LoggerHook", interval=50, log_metric_by_epoch=False),
     guard=dict(type="GuardHook"),
     checkpoint=dict(type="SafeCheckpointHook"),
+    masks=dict(type="MaskHook"),
 )
 log_processor = dict(
     by_epoch=False, window_size=50, mean_pattern=r".*(loss|time|threshold|separation).*"
 )
-visualizer = dict(type="Visualizer", vis_backends=[dict(type="LocalVisBackend")])
+visualizer = dict(type="SegLocalVisualizer", name="visualizer", vis_backends=[dict(type="LocalVisBackend")])
 log_level = "INFO"
 load_from = None
 resume = False

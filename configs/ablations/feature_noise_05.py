@@ -1,4 +1,4 @@
-# Gaussian noise on the features in the generator's place.
-_base_ = "./dpd.py"
+# ERM that must agree with itself under Gaussian noise on the features.
+_base_ = "../_base_/study.py"
 
 model = dict(type="PerturbedProxy", perturbation=dict(type="FeatureNoise", sigma=0.5))

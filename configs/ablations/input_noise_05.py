@@ -1,4 +1,4 @@
-# Gaussian noise on the input in the generator's place.
-_base_ = "./dpd.py"
+# ERM that must agree with itself under Gaussian noise on the input.
+_base_ = "../_base_/study.py"
 
 model = dict(type="PerturbedProxy", perturbation=dict(type="InputNoise", sigma=0.5))

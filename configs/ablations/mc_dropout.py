@@ -1,4 +1,4 @@
-# Monte Carlo dropout in the generator's place.
-_base_ = "./dpd.py"
+# ERM that must agree with itself under Monte Carlo dropout.
+_base_ = "../_base_/study.py"
 
 model = dict(type="PerturbedProxy", perturbation=dict(type="MCDropout", probability=0.5))

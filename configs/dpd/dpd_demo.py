@@ -17,7 +17,8 @@ train_pipeline = [
 scenes = dict(type="GeneratedCrowdDataset")
 train_dataloader = dict(dataset=dict(scenes, count=48, pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(scenes, count=8))
-test_dataloader = dict(dataset=dict(scenes, _delete_=True, camera="night"))
+night = dict(scenes, camera="night", pipeline=_base_.test_pipeline)
+test_dataloader = dict(dataset=dict(night, _delete_=True))
 targets = dict(
     _delete_=True,
     day=dict(scenes, camera="day"),

@@ -1,4 +1,4 @@
-# A domain discriminator on features ⊗ predictions.
+# A domain discriminator on features ⊗ predictions, with samples weighted by entropy (CDAN+E).
 _base_ = "../_base_/leco.py"
 
 # `channels` is that of the locator's features: 768 for the paper's network.

@@ -25,6 +25,7 @@ COMMANDS = (
     "analyze",
     "adapt",
     "finetune",
+    "browse",
     "train",
     "test",
     "sweep",

@@ -6,9 +6,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from mmengine.dataset import BaseDataset
+from mmdpd.datasets.transforms import PackWholeImage  # First, as it imports mmseg's quietly.
 
-from mmdpd.datasets.transforms import PackTestInputs
+# isort: split
+from mmseg.datasets import BaseSegDataset
+
+from mmdpd.datasets.transforms.checking import build_pipeline
 from mmdpd.errors import InputError
 from mmdpd.evaluation.matching import Radius, has_radii
 from mmdpd.heads import Heads
@@ -22,7 +25,7 @@ class MissingDataset(InputError):
     """The dataset is not there at all."""
 
 
-class HeadDataset(BaseDataset):
+class HeadDataset(BaseSegDataset):
     """A file list and a label reader: a subclass states the class attributes and `entries`.
 
     Args:
@@ -33,8 +36,10 @@ class HeadDataset(BaseDataset):
         scale: A factor by which its images are enlarged, in training and in testing.
         only, without: Patterns, such as `PartA_*`, of the split's images to keep and to leave out.
             They are matched against a file's name less its suffix.
-        pipeline: Training transforms. Without any, it gives whole images for testing.
+        pipeline: Transforms, ours or MMSegmentation's. Without any, it gives whole RGB arrays.
     """
+
+    METAINFO: ClassVar = dict(classes=("background", "head"), palette=[[0, 0, 0], [255, 214, 0]])
 
     folder: str  # Under $MMDPD_DATA.
     layout: ClassVar[str]
@@ -66,7 +71,7 @@ class HeadDataset(BaseDataset):
         ).expanduser()
         self.split, self.radius, self.scale = split, radius, scale
         self.only, self.without = only, without
-        super().__init__(pipeline=list(pipeline) or [PackTestInputs()], **kwargs)
+        super().__init__(pipeline=build_pipeline(pipeline) or [PackWholeImage()], **kwargs)
 
     def entries(self) -> Iterable[Entry]:
         raise NotImplementedError
@@ -94,6 +99,11 @@ class HeadDataset(BaseDataset):
             return any(fnmatchcase(name, pattern) for pattern in patterns)
 
         return matches(self.only) and not matches(self.without)
+
+    def prepare_data(self, idx: int) -> Any:
+        sample = super().prepare_data(idx)
+        # Still unpacked, it goes on to transforms that `build_pipeline` has not seen.
+        return sample | dict(left_dataset=True) if sample and "heads" in sample else sample
 
     @property
     def has_labels(self) -> bool:

@@ -1,23 +1,20 @@
 """Instance masks drawn from points: a blob a head, and no two blobs touching."""
 
-from functools import lru_cache
-
 import numpy as np
 from scipy.spatial import KDTree
 
 from mmdpd.heads import Heads
-from mmdpd.ranges import unroll
 
 # Discs this far apart have no pixels that touch, even corner to corner (√2 px).
 _GAP = 1.5
 RADIUS_PER_EXTENT = 0.28
-_MAX_RADIUS = 8
+MAX_RADIUS = 8
 
 
 def draw_mask(heads: Heads, size_wh: tuple[int, int], pixel: float = 1) -> np.ndarray:
     """The boolean (H, W) map of all blobs. One of the network's pixels spans `pixel` of these."""
     mask = np.zeros(size_wh[::-1], bool)
-    mask.flat[blob_pixels(heads, size_wh, _MAX_RADIUS * pixel)[0]] = True
+    mask.flat[blob_pixels(heads, size_wh, MAX_RADIUS * pixel)[0]] = True
     return mask
 
 
@@ -35,8 +32,7 @@ def blob_pixels(
     if not len(heads):
         return np.empty(0, int), np.empty(0, int)
     centres = np.rint(heads.points)
-    # Complex numbers sort faster than rows.
-    drawn = np.unique(centres @ (1, 1j), return_index=True)[1]
+    drawn = np.unique(centres, axis=0, return_index=True)[1]
     tree = KDTree(centres[drawn])
     if len(crowded := tree.query_pairs(_GAP, output_type="ndarray")):
         drawn = np.delete(drawn, crowded[:, 1])
@@ -45,20 +41,13 @@ def blob_pixels(
     wanted = (radius_per_extent * head_extents(heads)[drawn]).clip(1, max_radius)
     radii = np.minimum(wanted, clearance)
 
-    distances, *offsets_xy = _nearest_first(int(radii.max()))
-    blob, offset = unroll(distances.searchsorted(radii, "right"))
-    x, y = (c[blob] + o[offset] for c, o in zip(tree.data.T.astype(int), offsets_xy, strict=True))
+    reach = int(radii.max())
+    offsets_xy = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
+    blob, offset = np.nonzero(np.hypot(*offsets_xy) <= radii[:, None])
+    x, y = tree.data.T.astype(int)[:, blob] + offsets_xy[:, offset]
     width, height = size_wh
     inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
     return (y * width + x)[inside], drawn[blob[inside]]
-
-
-@lru_cache(16)
-def _nearest_first(reach: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distance, x and y of each pixel in a square around the origin."""
-    x, y = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
-    order = np.hypot(x, y).argsort()
-    return np.hypot(x, y)[order], x[order], y[order]
 
 
 def head_extents(heads: Heads) -> np.ndarray:

@@ -10,16 +10,15 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmdpd.engine.distributed import unwrapped
-from mmdpd.methods.momentum import MomentumTraining
+from mmdpd.methods.method import starts_as_erm
 from mmdpd.models.weights import read_checkpoint
-from mmdpd.registry import HOOKS, MODELS
+from mmdpd.registry import HOOKS
 
 
 def switch_step(config: Config) -> int | None:
     """The step at which a config leaves plain ERM for momentum training, if it does."""
-    method, hook = MODELS.get(config.model.type), config.default_hooks.get("momentum")
-    # A subclass with a `loss` of its own may not begin with plain ERM.
-    if not hook or getattr(method, "loss", None) is not MomentumTraining.loss:
+    hook = config.default_hooks.get("momentum")
+    if not hook or not starts_as_erm(config.model):
         return None
     return HOOKS.build(hook).switch_step(config.train_cfg.max_iters)
 
@@ -27,8 +26,8 @@ def switch_step(config: Config) -> int | None:
 def erm_phase(config: Config, steps: int) -> Config:
     """The first steps of a run, less every setting that has no effect on them."""
     phase = deepcopy(config)
-    model = {part: config.model[part] for part in ("locator", "loss", "test_cfg")}
-    phase.model = dict(type="ERM", **model)
+    parts = ("locator", "loss", "test_cfg", "auxiliary_head")
+    phase.model = dict(type="ERM", **{p: config.model[p] for p in parts if p in config.model})
     phase.default_hooks.pop("momentum", None)
     phase.optim_wrapper.get("paramwise_cfg", {}).get("custom_keys", {}).pop("generator", None)
     schedulers = phase.get("param_scheduler") or []

@@ -56,6 +56,8 @@ def _for_runner(config: Config, launcher: str) -> Config:
     settings = config.to_dict()
     # mmengine shares a logger and a message hub between runs of one name in one process.
     settings.update(launcher=launcher, experiment_name=f"run_{uuid4().hex[:8]}")
+    if "name" in (settings.get("visualizer") or {}):
+        settings["visualizer"]["name"] = settings["experiment_name"]
     settings["default_hooks"] = {
         "guard": dict(type="mmdpd.GuardHook"),
         **(settings.get("default_hooks") or {}),

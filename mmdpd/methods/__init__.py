@@ -16,7 +16,8 @@ from mmdpd.methods.baselines.perturbed import (
 )
 from mmdpd.methods.baselines.rsc import RSC
 from mmdpd.methods.dpd import DPD
-from mmdpd.methods.leco import LeCo, LeCoDPD
+from mmdpd.methods.leco import LeCo
+from mmdpd.methods.method import register_method
 from mmdpd.methods.momentum import MomentumTraining
 from mmdpd.methods.views import StrongView
 
@@ -33,10 +34,10 @@ __all__ = [
     "InputJitter",
     "InputNoise",
     "LeCo",
-    "LeCoDPD",
     "LeCoLoss",
     "MCDropout",
     "MomentumTraining",
     "PerturbedProxy",
     "StrongView",
+    "register_method",
 ]

@@ -1,20 +1,18 @@
 """Adaptation of a locator to unlabelled frames. A sample is a pixel, and the classes are two."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from mmdpd.errors import InputError
 from mmdpd.methods.adaptation.responses import Responses
-from mmdpd.methods.dpd import DPD
-from mmdpd.models.segmentors.erm import ERM
+from mmdpd.methods.method import register_method
+from mmdpd.models import IIMLocator, Step, Term
 from mmdpd.registry import MODELS
 
 
-@MODELS.register_module()
-class LeCo(ERM):
+@register_method
+class LeCo(Term):
     """Adds terms on the crops of a target, which `TargetHook` supplies.
 
     Args:
@@ -25,44 +23,32 @@ class LeCo(ERM):
     """
 
     def __init__(
-        self, adaptation: dict, strong_view: dict, target_statistics: bool = False, **method: Any
+        self,
+        locator: IIMLocator,
+        adaptation: dict,
+        strong_view: dict,
+        target_statistics: bool = False,
     ) -> None:
-        super().__init__(**method)
         self.adaptation = MODELS.build(adaptation)
         self.strong_view = MODELS.build(strong_view)
         self.target_statistics = target_statistics
 
-    def loss(
-        self,
-        images: Tensor,
-        targets: dict[str, Tensor],
-        unlabelled: dict | None = None,
-        **more: Any,
-    ) -> dict[str, Tensor]:
-        if unlabelled is None:
+    def losses(self, step: Step) -> dict[str, Tensor]:
+        if "unlabelled" not in step.batches:
             raise InputError("LeCo needs a TargetHook in default_hooks, to give it the target.")
-        passes = []  # The head's input and output on the source, whichever method runs it.
-        with self.locator.head.register_forward_hook(lambda _, *seen: passes.append(seen)):
-            losses = super().loss(images, targets, **more)
-        [features], maps = passes[0]
-        source = _pixels(features[: len(images)], maps.logits[: len(images)], targets["weight"])
-
-        crops, weight = unlabelled["inputs"], unlabelled["data_samples"]["weight"]
+        crops, targets = step.batches["unlabelled"]
         views = [crops, self.strong_view(crops)] if self.adaptation.needs_strong_view else [crops]
-        self.locator.train(self.target_statistics)
-        features = self.locator.encode(torch.cat(views))
-        logits = self.locator.decode(features).logits
-        self.locator.train()
+        step.locator.train(self.target_statistics)
+        features = step.locator.encode(torch.cat(views))
+        logits = step.locator.decode(features).logits
+        step.locator.train()
+
+        source = _pixels(step.features, step.maps.logits, step.targets["weight"])
         weak, *strong = (
-            _pixels(*view, weight)
+            _pixels(*view, targets["weight"])
             for view in zip(features.chunk(len(views)), logits.chunk(len(views)), strict=True)
         )
-        return {**losses, **self.adaptation(source, weak, strong[0].logits if strong else None)}
-
-
-@MODELS.register_module()
-class LeCoDPD(LeCo, DPD):  # type: ignore[misc]  # Each `loss` takes its own batch by name.
-    """LeCo on top of DPD, with the arguments of both."""
+        return self.adaptation(source, weak, strong[0].logits if strong else None)
 
 
 def _pixels(features: Tensor, logits: Tensor, weight: Tensor) -> Responses:

@@ -1,64 +1,44 @@
 """Multi-crop momentum training. Equation numbers are the DPD paper's."""
 
 from copy import deepcopy
-from typing import Any, Self
 
 import torch
 from torch import Tensor
 
-from mmdpd.models.decode_heads.iim_head import Maps
+from mmdpd.methods.method import register_method
+from mmdpd.models import IIMLocator, Step, Term
 from mmdpd.models.losses.pixelwise import l1_loss, mse_loss
-from mmdpd.models.segmentors.erm import ERM
-from mmdpd.registry import MODELS
+
+SECOND = "second"  # The name of the second crops, which a step has after the switch.
 
 
-@MODELS.register_module()
-class MomentumTraining(ERM):
-    """DPD without a proxy domain. `MomentumHook` starts it, and supplies the second crops.
+def momentum_model(locator: IIMLocator) -> IIMLocator:
+    """A copy that takes no gradient. `MomentumHook` fills it at the switch, and averages it."""
+    copy = deepcopy(locator).requires_grad_(False)
+    copy.is_init = True
+    return copy
 
-    Args:
-        momentum_weight: Of Eq. 22.
-    """
 
-    def __init__(self, momentum_weight: float = 1, **erm: Any) -> None:
-        super().__init__(**erm)
-        self.momentum = deepcopy(self.locator).requires_grad_(False).eval()
-        self.momentum_weight = momentum_weight
+def momentum_loss(momentum: IIMLocator, step: Step) -> Tensor:
+    """MSE between the two models' confidences plus L1 between their binary maps (Eq. 22)."""
+    maps, (images, targets) = step.joined[SECOND], step.batches[SECOND]
+    with torch.no_grad():
+        averaged = momentum.eval()(images)
+    mse = mse_loss(maps.confidence, averaged.confidence, targets["weight"])
+    return mse + l1_loss(maps.binary, averaged.binary, targets["weight"])
 
-    def init_weights(self) -> None:
-        self.locator.init_weights()
 
-    def loss(
-        self, images: Tensor, targets: dict[str, Tensor], second: dict | None = None
-    ) -> dict[str, Tensor]:
-        if second is None:
-            return super().loss(images, targets)
-        with torch.no_grad():
-            averaged = self.momentum(second["inputs"])
-        weight = second["data_samples"]["weight"]
-        features = self.locator.encode(torch.cat([images, second["inputs"]]))
-        maps = self.locator.decode(features)
-        crop_1, crop_2 = slice(len(images)), slice(len(images), None)
-        first_maps = maps[crop_1]
-        return {
-            **self.supervised_loss(first_maps, targets),
-            **self.momentum_loss(maps[crop_2], averaged, weight),
-            **self.proxy_domain_loss(images, features[crop_1], first_maps, targets["weight"]),
-        }
+@register_method
+class MomentumTraining(Term):
+    """DPD without a proxy domain: Eq. 22 alone, at `momentum_weight`."""
 
-    def momentum_loss(self, maps: Maps, averaged: Maps, weight: Tensor) -> dict[str, Tensor]:
-        """MSE between the two models' confidences plus L1 between their binary maps (Eq. 22)."""
-        mse = mse_loss(maps.confidence, averaged.confidence, weight)
-        l1 = l1_loss(maps.binary, averaged.binary, weight)
-        return {"loss_momentum": self.momentum_weight * (mse + l1)}
+    joins = (SECOND,)
+    waits_for_switch = True
 
-    def proxy_domain_loss(
-        self, images: Tensor, features: Tensor, maps: Maps, weight: Tensor
-    ) -> dict[str, Tensor]:
-        """What a subclass adds on the first crops."""
-        return {}
+    def __init__(self, locator: IIMLocator, momentum_weight: float = 1) -> None:
+        self.momentum, self.weight = momentum_model(locator), momentum_weight
 
-    def train(self, mode: bool = True) -> Self:
-        super().train(mode)
-        self.momentum.eval()
-        return self
+    def losses(self, step: Step) -> dict[str, Tensor]:
+        if SECOND not in step.batches:
+            return {}
+        return {"loss_momentum": self.weight * momentum_loss(self.momentum, step)}

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from mmengine.dataset import Compose
 from torch import Tensor, nn
 
-from mmdpd.registry import MODELS, TRANSFORMS
+from mmdpd.datasets.transforms.base import swap_channels
+from mmdpd.datasets.transforms.checking import build_photometric
+from mmdpd.registry import MODELS
 
 
 @MODELS.register_module()
 class StrongView(nn.Module):
-    """Changes how 8-bit crops of shape (B, H, W, 3) look. With no arguments it changes nothing.
+    """Changes how RGB crops of shape (B, H, W, 3) look. With no arguments it changes nothing.
 
     Args:
         transforms: Configs of photometric transforms, such as `ColourJitter`.
@@ -20,10 +21,11 @@ class StrongView(nn.Module):
 
     def __init__(self, transforms: Sequence[dict] = ()) -> None:
         super().__init__()
-        self.transforms = Compose([TRANSFORMS.build(transform) for transform in transforms])
+        self.transforms = build_photometric(transforms)
 
     def forward(self, images: Tensor) -> Tensor:
         if not self.transforms.transforms:
             return images
-        changed = [self.transforms(dict(img=image))["img"] for image in images.cpu().numpy()]
+        samples = (dict(img=swap_channels(image)) for image in images.cpu().numpy())
+        changed = [swap_channels(self.transforms(sample)["img"]) for sample in samples]
         return torch.from_numpy(np.stack(changed)).to(images.device)

@@ -18,6 +18,7 @@ from mmdpd.models.necks.concat_fpn import ConcatFPN
 from mmdpd.models.necks.light_fpn import LightFPN
 from mmdpd.models.segmentors.erm import ERM
 from mmdpd.models.segmentors.locator import IIMLocator
+from mmdpd.models.segmentors.terms import Step, Term
 
 __all__ = [
     "ERM",
@@ -32,5 +33,7 @@ __all__ = [
     "IIMLocator",
     "LightFPN",
     "ShuffleDecoder",
+    "Step",
+    "Term",
     "ThresholdLearner",
 ]

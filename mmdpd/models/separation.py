@@ -1,6 +1,6 @@
 from torch import Tensor
 
-from mmdpd.models.decode_heads.iim_head import Maps
+from mmdpd.models.decode_heads.maps import Maps
 
 
 def separation(maps: Maps, targets: dict[str, Tensor]) -> dict[str, Tensor]:

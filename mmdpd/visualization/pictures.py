@@ -54,6 +54,14 @@ def draw_labels(image: np.ndarray, heads: Heads, mask: np.ndarray) -> np.ndarray
     return np.hstack([_mark(canvas, scale, [(heads, TEAL, "labelled")]), _canvas(masked)[0]])
 
 
+def draw_crop(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A training crop, and beside it the same with its blobs (1) and its padding (255) tinted."""
+    tinted = image.copy()
+    for label, colour in ((1, YELLOW), (255, MAGENTA)):
+        tinted[labels == label] = (image[labels == label] + 2 * np.array(colour)) // 3
+    return np.hstack([image, tinted])
+
+
 def draw_map(values: np.ndarray) -> np.ndarray:
     """A map of values from 0 to 1, on a fixed colour scale from black through red to yellow."""
     return cv2.applyColorMap(cv2.convertScaleAbs(values, alpha=255), cv2.COLORMAP_INFERNO)[

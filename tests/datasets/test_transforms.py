@@ -35,7 +35,9 @@ def test_heads_follow_the_pixels_through_a_crop(seed):
 
 def test_an_image_smaller_than_the_crop_is_padded_and_the_padding_has_no_weight():
     sample = loaded(texture((20, 10)), [(5, 5)], scale=2)
-    targets = T.PackTrainInputs()(T.RandomScaledCrop(64, scales=(1, 1))(sample))["data_samples"]
+    packed = T.PackTrainInputs()(T.RandomScaledCrop(64, scales=(1, 1))(sample))["data_samples"]
+    targets = packed.gt_maps.to_dict()
+    assert (packed.gt_sem_seg.data == targets["mask"] + 255 * (1 - targets["weight"])).all()
     assert targets["weight"].sum() == 40 * 20
     assert targets["mask"].sum() > 0
     assert (targets["mask"] <= targets["weight"]).all()

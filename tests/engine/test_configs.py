@@ -11,6 +11,7 @@ from runs import ROOT, as_flags, shell, tiny_config
 
 from mmdpd.config import CONFIGS, load_config
 from mmdpd.datasets.generated import GeneratedCrowdDataset
+from mmdpd.models.segmentors.terms import Batch
 from mmdpd.registry import MODELS
 
 NAMES = [
@@ -23,6 +24,7 @@ OWN_TERMS = {
     "coral": {"loss_coral"},
     "momentum": {"loss_momentum"},
     "dpd": {"loss_momentum", "loss_proxy_dice", "loss_proxy_l1"},
+    "mc_dropout": {"loss_perturbed"},
     "cdan": {"loss_baseline"},
     "bnm_leco": {"loss_baseline", "loss_leco"},
     "dpd_leco": {"loss_baseline", "loss_leco", "loss_momentum", "loss_proxy_dice", "loss_proxy_l1"},
@@ -75,7 +77,7 @@ def test_a_config_switches_to_the_papers_network(name):
     model = MODELS.build({**config.model, "_scope_": "mmdpd"})
     images, ones = torch.zeros(2, 32, 32, 3, dtype=torch.uint8), torch.ones(2, 1, 32, 32)
     targets = dict(mask=ones, weight=ones)
-    second = dict(second=dict(inputs=images, data_samples=targets)) if "dpd" in name else {}
+    second = dict(second=Batch(images, targets)) if "dpd" in name else {}
 
     assert "loss_mse" in model.loss(images, targets, **second)
     assert (config.model.locator.backbone.type, config.train_cfg.max_iters) == ("VGGFPN", 20_000)
@@ -83,7 +85,7 @@ def test_a_config_switches_to_the_papers_network(name):
 
 
 def test_a_restart_draws_the_generator_afresh(tmp_path):
-    run = record(tiny_config(tmp_path, **{"default_hooks.momentum.restart_every": 2}))
+    run = record(tiny_config(tmp_path, custom_hooks=[dict(type="GeneratorRestartHook", every=5)]))
     weights = {step: state["generator.projection.weight"] for step, state in run.states.items()}
     moves = [(weights[step + 1] - weights[step]).abs().max() for step in (4, 5)]
     assert moves[0] < 0.01 < moves[1]

@@ -51,8 +51,9 @@ def test_the_momentum_model_starts_as_a_copy_and_moves_by_eq_23(run):
 def test_the_generator_rests_in_the_erm_phase_and_learns_after_it(tmp_path):
     # No weight decay, which would move the weights without any gradient.
     options = {"optim_wrapper.optimizer.weight_decay": 0}
-    # This decoder starts near the thresholds, so that the two binary maps differ.
-    options["model.locator.head.decoder.type"] = "DeconvDecoder"
+    # A confidence that stays near 0.5, and a generator that differs from the learner about it.
+    options |= {"model.locator.head.decoder.type": "DeconvDecoder", "model.generator.gain": 300}
+    options["optim_wrapper.optimizer.lr"] = 1e-4
     states = record(tiny_config(tmp_path, **options)).states
     start, switch, end = (part(states[step], "generator.") for step in (0, 3, 6))
     assert torch.equal(start, switch)
@@ -102,7 +103,7 @@ def test_a_non_finite_loss_stops_the_run_and_spares_the_checkpoint(tmp_path):
     class Poison(Hook):
         def before_train_iter(self, runner, batch_idx, data_batch=None):
             if runner.iter == 2:
-                data_batch["data_samples"]["weight"].fill_(torch.nan)
+                data_batch["data_samples"][0].gt_maps.weight.fill_(torch.nan)
 
     with pytest.raises(InputError, match="step 3: NaN"):
         record(tiny_config(tmp_path), Poison())

@@ -78,12 +78,12 @@ def test_bnm_prefers_sure_and_diverse_predictions():
         BNM()(None, responses(logits_of(*heads))).item()
         for heads in ((1.0, 1, 0, 0), (1.0, 1, 1, 1), (0.5,) * 4)
     )
-    assert (diverse, collapsed, unsure) == pytest.approx((-(8**0.5) / 4, -2 / 4, -(2**0.5) / 4))
+    assert (diverse, collapsed, unsure) == pytest.approx((-(8**0.5) / 2, -2 / 2, -(2**0.5) / 2))
 
 
 def test_cdan_discriminates_on_the_outer_product_and_reverses_the_features_gradient():
     cdan = CDAN(channels=2, classes=2)
-    cdan.discriminator.forward = lambda joint: joint @ torch.tensor([1.0, 2, 3, 4])
+    cdan.discriminator.forward = lambda joint: joint @ torch.tensor([[1.0], [2], [3], [4]])
     features = torch.tensor([[1.0, -1]], requires_grad=True)
     logits = logits_of(0.25).requires_grad_()
     at_step(10)
@@ -96,6 +96,20 @@ def test_cdan_discriminates_on_the_outer_product_and_reverses_the_features_gradi
     reversal, slope = 2 / (1 + math.exp(-1)) - 1, -0.5 / (1 + math.exp(score))
     assert features.grad[0].tolist() == pytest.approx([-reversal * slope * w for w in (1.25, 3.25)])
     assert logits.grad is None
+
+
+def test_bnm_is_minus_the_mean_singular_value_with_fewer_samples_than_classes():
+    assert BNM()(None, responses(torch.eye(3, 5).log())).item() == pytest.approx(-1)
+
+
+def test_cdan_weights_each_domains_samples_by_their_certainty():
+    cdan = CDAN(channels=1, classes=2)
+    cdan.discriminator.forward = lambda joint: joint.sum(1, keepdim=True)
+    # Entropies of 0 and log 2 give the weights 2 and 1.5.
+    source = Responses(logits_of(1.0, 0.5), torch.tensor([[3.0], [-1]]))
+    on_source = (2 * math.log1p(math.exp(-3)) + 1.5 * math.log1p(math.e)) / 3.5
+    loss = cdan(source, responses(logits_of(0.9)))
+    assert loss.item() == pytest.approx((on_source + math.log(2)) / 2)
 
 
 def test_cdan_projects_the_product_when_the_classes_are_many():

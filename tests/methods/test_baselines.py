@@ -1,5 +1,8 @@
 """Each baseline's defining arithmetic."""
 
+from copy import deepcopy
+from uuid import uuid4
+
 import numpy as np
 import pytest
 import torch
@@ -9,13 +12,15 @@ from runs import tiny_config
 from torch import nn
 
 from mmdpd.errors import InputError
+from mmdpd.methods import RSC
 from mmdpd.methods.baselines.coral import coral_penalty
 from mmdpd.methods.baselines.efdm import mix_sorted
 from mmdpd.methods.baselines.environments import density_bands
 from mmdpd.methods.baselines.irm import irm_penalty
 from mmdpd.models.backbones.pooling import SlicedMaxPool
-from mmdpd.models.decode_heads.iim_head import Maps
+from mmdpd.models.decode_heads.maps import Maps
 from mmdpd.models.losses.dice import dice_loss
+from mmdpd.models.segmentors.terms import Batch
 from mmdpd.registry import MODELS
 
 
@@ -29,6 +34,10 @@ def method(kind, **settings):
     model = tiny_config("unused").model
     parts = {part: model[part] for part in ("locator", "loss", "test_cfg")}
     return MODELS.build(dict(type=kind, _scope_="mmdpd", **parts, **settings))
+
+
+def at_step(step):
+    MessageHub.get_instance(uuid4().hex).update_info_dict(dict(iter=step, max_iters=100))
 
 
 def batch(count=4):
@@ -49,26 +58,38 @@ class Linear(nn.Module):
         return Maps(logits, logits.sigmoid(), torch.full_like(logits, 0.5))
 
 
-@pytest.mark.parametrize("by_channel", [True, False])
-def test_rsc_mutes_the_largest_gradients_in_the_crops_that_it_hurts_most(by_channel):
-    model = method("RSC", feature_share=0.25, batch_share=0.5)
-    weights = torch.tensor([1.0, 4, 2, 3]) / 10
-    model.locator.head = Linear(weights.view((1, 4, 1, 1) if by_channel else (1, 1, 1, 4)))
+def on_heads(*shape):
+    return dict(mask=torch.ones(shape), weight=torch.ones(shape))
+
+
+def test_rsc_mutes_the_channel_of_largest_gradient_in_the_crops_that_it_hurts_most():
+    head = Linear(torch.tensor([0.1, 0.4, 0.2, 0.3]).view(1, 4, 1, 1))
     features = torch.ones(2, 4, 1, 4) * torch.tensor([0.1, 1]).view(2, 1, 1, 1)
-    on_heads = dict(mask=torch.ones(2, 1, 1, 4), weight=torch.ones(2, 1, 1, 4))
-
-    kept = model.kept_features(features, on_heads, by_channel)
-
+    kept = RSC(None, 0.25, (0.5, 0.5)).kept_features(head, features, on_heads(2, 1, 1, 4), True)
     assert kept.flatten(1).tolist() == [[True] * 4, [True, False, True, True]]
-    assert kept.shape[1] == (4 if by_channel else 1)
+
+
+def test_rsc_ranks_positions_by_their_features_times_the_pooled_gradient():
+    # The gradient is largest at position 0. Pooled, it is 2 and -1, which makes 2, 3, 5 and 4.
+    head = Linear(torch.tensor([[5.0, 1, 1, 1], [-1, -1, -1, -1]]).view(1, 2, 1, 4))
+    features = torch.tensor([[1.0, 4, 3, 2], [0, 5, 1, 0]]).view(1, 2, 1, 4)
+    kept = RSC(None, 0.25, (1, 1)).kept_features(head, features, on_heads(1, 1, 1, 4), False)
+    assert kept.flatten().tolist() == [True, True, False, True]
 
 
 def test_rsc_follows_the_gradient_of_the_right_class():
-    model = method("RSC", feature_share=0.25, batch_share=1)
-    model.locator.head = Linear(torch.tensor([1.0, 4, -2, 3]).view(1, 4, 1, 1))
+    head = Linear(torch.tensor([1.0, 4, -2, 3]).view(1, 4, 1, 1))
     background = dict(mask=torch.zeros(1, 1, 1, 1), weight=torch.ones(1, 1, 1, 1))
-    kept = model.kept_features(torch.ones(1, 4, 1, 1), background, by_channel=True)
+    kept = RSC(None, 0.25, (1, 1)).kept_features(head, torch.ones(1, 4, 1, 1), background, True)
     assert kept.flatten().tolist() == [True, True, False, True]
+
+
+@pytest.mark.parametrize(("step", "crops"), [(0, 3), (50, 5), (100, 7)])
+def test_rscs_share_of_the_batch_grows(step, crops):
+    at_step(step)
+    head, features = Linear(torch.rand(1, 3, 1, 1)), torch.rand(10, 3, 1, 1)
+    kept = RSC(None).kept_features(head, features, on_heads(10, 1, 1, 1), True)
+    assert (~kept).flatten(1).any(1).sum() == crops
 
 
 def test_efdm_mixes_values_of_equal_rank_and_passes_the_contents_gradient_whole():
@@ -81,15 +102,15 @@ def test_efdm_mixes_values_of_equal_rank_and_passes_the_contents_gradient_whole(
     assert style.grad.flatten().tolist() == [0.75] * 3
 
 
-def test_efdm_acts_on_the_early_stages_of_training_passes_only():
+def test_efdm_acts_on_the_first_three_stages_of_training_passes_only():
     model, mixed = method("EFDM", probability=1), []
-    model._mix = lambda stage, inputs, features: mixed.append(stage)
+    with pytest.raises(InputError, match="two or more"):
+        model.loss(*batch(1))
+    model.terms[0]._mix = lambda stage, inputs, features: mixed.append(stage)
     images, targets = batch()
     model.loss(images, targets)
     model.locator(images)
-    assert mixed == [model.locator.backbone.layer1, model.locator.backbone.layer2]
-    with pytest.raises(InputError, match="two or more"):
-        model.loss(*batch(1))
+    assert mixed == [model.backbone.layer1, model.backbone.layer2, model.backbone.layer3]
 
 
 def test_environments_are_bands_of_head_count_and_not_of_mask_area():
@@ -119,13 +140,16 @@ def test_the_irm_penalty_is_the_squared_gradient_of_a_dummy_scale():
     torch.testing.assert_close(irm_penalty(logits, targets, bands), expected)
 
 
-def test_the_irm_weight_is_one_until_its_start():
-    model, data, hub = method("IRM"), batch(), MessageHub.get_instance("irm")
-    penalties = []
-    for step in (24, 25):
-        hub.update_info_dict(dict(iter=step, max_iters=100))
-        penalties.append(model.loss(*data)["loss_irm"].item())
-    assert penalties[1] == pytest.approx(100 * penalties[0])
+def test_irm_raises_its_weight_at_its_start_and_then_divides_the_whole_loss_by_it():
+    model, data = method("IRM"), batch()
+    at_step(24)
+    before = model.loss(*data)
+    at_step(25)
+    after = model.loss(*data)
+    ratios = {name: (after[name] / before[name]).item() for name in after}
+    assert ratios == pytest.approx(
+        dict(loss_bce=0.01, loss_dice=0.01, loss_l1=0.01, loss_irm=1, threshold=1)
+    )
 
 
 def test_the_coral_penalty_compares_means_and_covariances():
@@ -167,29 +191,50 @@ def test_colour_jitter_changes_each_crops_tones_in_place():
     assert not torch.equal(seen[0], seen[1])
 
 
-def test_a_perturbed_proxy_compares_the_locator_with_itself():
-    images, targets = batch()
-    losses = []
-    for sigma in (0, 30):
-        model = method("PerturbedProxy", perturbation=dict(type="FeatureNoise", sigma=sigma))
-        second = dict(inputs=images, data_samples=targets)
-        losses.append(model.loss(images, targets, second)["loss_proxy_l1"].item())
-    assert losses[0] == 0 < losses[1]
+def test_a_perturbed_proxy_adds_only_the_l1_between_the_two_binary_maps():
+    model = method("PerturbedProxy", perturbation=dict(type="FeatureNoise", sigma=1), weight=3)
+    features = torch.tensor([1.0, 1, -1, -1]).view(1, 1, 1, 4).requires_grad_()
+    model.locator.encode_levels = lambda images: (features, ())
+    model.locator.head = Linear(1)
+    model.perturbation.noise = lambda like: torch.tensor([0.0, -2, 2, 2])
+    targets = dict(mask=torch.ones(1, 1, 1, 4), weight=torch.tensor([[[[1.0, 1, 1, 0]]]]))
+
+    losses = model.loss(None, targets)
+
+    assert losses.keys() == {"loss_bce", "loss_dice", "loss_l1", "threshold", "loss_perturbed"}
+    assert losses["loss_perturbed"].item() == 3 * 2 / 4
+    assert not hasattr(model, "momentum")
 
 
 def test_a_perturbed_pass_leaves_the_statistics_for_testing_alone():
     model = method("PerturbedProxy", perturbation=dict(type="InputNoise", sigma=1))
-    layer = model.locator.neck.top[1]
-    model.proxy_maps(batch()[0], None, None)
-    assert (layer.running_mean.abs().max(), layer.momentum) == (0, 0.1)
+    plain, data = deepcopy(model.locator), batch()
+    plain(data[0])
+    model.loss(*data)
+    layer = model.neck.top[1]
+    assert torch.equal(layer.running_mean, plain.neck.top[1].running_mean)
+    assert layer.momentum == 0.1
 
 
 def test_momentum_training_alone_has_no_proxy_terms():
-    images, targets = batch()
-    losses = method("MomentumTraining").loss(
-        images, targets, dict(inputs=images, data_samples=targets)
-    )
+    losses = method("MomentumTraining").loss(*batch(), second=Batch(*batch()))
     assert [name for name in losses if "momentum" in name or "proxy" in name] == ["loss_momentum"]
+
+
+def test_methods_combine_in_a_config_over_one_pass():
+    terms = {name: dict(type=name) for name in ("RSC", "EFDM", "CORAL", "IRM")}
+    model, passes = method("DPD", terms={**terms, "dropped": None}), []
+    model.backbone.register_forward_hook(lambda _, inputs, output: passes.append(len(inputs[0])))
+
+    losses = model.loss(*batch(4), second=Batch(*batch(3)))
+
+    assert {"loss_coral", "loss_irm", "loss_momentum", "loss_proxy_dice"} <= losses.keys()
+    assert passes == [7]
+
+
+def test_two_methods_cannot_share_a_part():
+    with pytest.raises(InputError, match="have a `momentum`"):
+        method("DPD", terms=dict(also=dict(type="MomentumTraining")))
 
 
 def test_squared_dice_has_eq_25s_value_and_no_gradient_where_the_maps_agree():

@@ -2,14 +2,14 @@ import math
 
 import pytest
 import torch
-from runs import tiny_config
 from torch import nn
 
-from mmdpd.models import ERMLoss
-from mmdpd.models.decode_heads.iim_head import Maps
+from mmdpd.methods import DPD
+from mmdpd.models import ERMLoss, Step
+from mmdpd.models.decode_heads.maps import Maps
 from mmdpd.models.decode_heads.threshold import binarize
 from mmdpd.models.losses.dice import dice_loss
-from mmdpd.registry import MODELS
+from mmdpd.models.segmentors.terms import Batch
 
 
 def row(*values):
@@ -29,8 +29,16 @@ class Returns(nn.Module):
         return self.value
 
 
-def dpd(tmp_path):
-    return MODELS.build({**tiny_config(tmp_path).model, "_scope_": "mmdpd"})
+def dpd_terms(maps, proxy_threshold, second=None, averaged=None):
+    """DPD's terms, given what each of its networks would say."""
+    locator = nn.ModuleDict(dict(head=nn.Identity()))
+    term = DPD(locator, dict(type="DPDGeneratorHead", in_channels=1, channels=(1,)))
+    second = second or maps_of(row(0.5))
+    term.generator, term.momentum = Returns(proxy_threshold), Returns(averaged or second)
+    targets, crops = dict(weight=torch.ones_like(maps.logits)), Batch(None, dict(weight=1))
+    return term.losses(
+        Step(None, None, targets, None, maps, dict(second=crops), dict(second=second))
+    )
 
 
 def test_erm_terms_equal_a_worked_example():
@@ -46,21 +54,18 @@ def test_erm_terms_equal_a_worked_example():
     )
 
 
-def test_momentum_loss_equals_a_worked_example(tmp_path):
-    model = dpd(tmp_path)
+def test_momentum_loss_equals_a_worked_example():
     own, averaged = maps_of(row(0.9, 0.4)), maps_of(row(0.8, 0.6))
-    loss = model.momentum_loss(own, averaged, row(1, 1))["loss_momentum"]
+    loss = dpd_terms(own, 0.5, own, averaged)["loss_momentum"]
     assert loss.item() == pytest.approx((0.01 + 0.04) / 2 + 1 / 2)
 
 
-def test_proxy_domain_loss_is_dice_plus_l1_and_reaches_the_thresholds_only(tmp_path):
-    model = dpd(tmp_path)
+def test_proxy_domain_loss_is_dice_plus_l1_and_reaches_the_thresholds_only():
     maps = maps_of(row(0.9, 0.4, 0.35, 0.1).requires_grad_())  # Binary: 1 0 0 0.
     maps.threshold.requires_grad_()
     proxy_threshold = row(0.3, 0.3, 0.3, 0.3).requires_grad_()  # Binary: 1 1 1 0.
-    model.generator = Returns(proxy_threshold)
 
-    losses = model.proxy_domain_loss(None, None, maps, row(1, 1, 1, 1))
+    losses = dpd_terms(maps, proxy_threshold)
 
     assert losses["loss_proxy_dice"].item() == pytest.approx(1 - (2 * 1 + 1) / (1 + 3 + 1))
     assert losses["loss_proxy_l1"].item() == pytest.approx(2 / 4)
@@ -72,16 +77,16 @@ def test_proxy_domain_loss_is_dice_plus_l1_and_reaches_the_thresholds_only(tmp_p
     assert maps.confidence.grad is None
 
 
-def test_plain_dice_empties_the_map_and_the_proxy_domain_loss_does_not(tmp_path):
-    model, mask = dpd(tmp_path), row(*[1] * 50, *[0] * 950)
+def test_plain_dice_empties_the_map_and_the_proxy_domain_loss_does_not():
+    mask = row(*[1] * 50, *[0] * 950)
     weight = torch.ones_like(mask)
 
-    def plain(maps):
-        proxy = binarize(maps.confidence, model.generator())
+    def plain(maps, threshold):
+        proxy = binarize(maps.confidence, threshold)
         return dice_loss(maps.binary, proxy) + (maps.binary - proxy).abs().mean()
 
-    def ours(maps):
-        return sum(model.proxy_domain_loss(None, None, maps, weight).values())
+    def ours(maps, threshold):
+        return sum(dpd_terms(maps, threshold).values())
 
     def head_pixels_after(proxy_loss):
         """As in a network, all pixels share their parameters."""
@@ -89,11 +94,10 @@ def test_plain_dice_empties_the_map_and_the_proxy_domain_loss_does_not(tmp_path)
         optimizer = torch.optim.Adam([bias, own, other], 0.05)
         for _ in range(100):
             confidence = (bias + 2.5 * mask).sigmoid()
-            model.generator = Returns(0.2 + 0.5 * other.sigmoid())
             maps = Maps(confidence.logit(), confidence, (0.2 + 0.5 * own.sigmoid()) * weight)
             supervised = ERMLoss(mse=1, l1=1)(maps, dict(mask=mask, weight=weight))
             optimizer.zero_grad()
-            (sum(supervised.values()) + proxy_loss(maps)).backward()
+            (sum(supervised.values()) + proxy_loss(maps, 0.2 + 0.5 * other.sigmoid())).backward()
             optimizer.step()
         return maps.binary.sum().item()
 

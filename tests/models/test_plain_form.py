@@ -10,6 +10,8 @@ from mmdpd.config import load_config
 from mmdpd.evaluation.scores import Tally
 from mmdpd.heads import Heads
 from mmdpd.models.forward import TorchForward
+from mmdpd.models.segmentors.terms import Batch
+from mmdpd.models.targets import as_samples
 from mmdpd.registry import MODELS
 
 
@@ -49,7 +51,7 @@ def test_a_dpd_step_has_the_plain_steps_loss(plain):
     targets = dict(mask=mask, weight=torch.ones_like(mask))
 
     # Ours normalises both crops as one batch, so the two forms are equal when the crops are.
-    losses = model.loss(crop, targets, dict(inputs=crop, data_samples=targets))
+    losses = model.loss(crop, targets, second=Batch(crop, targets))
 
     assert all(value > 0 for value in losses.values())
     total = sum(value for name, value in losses.items() if "loss" in name)
@@ -60,6 +62,7 @@ def test_an_avx2_cpu_trains_large_maps_channels_first_to_the_same_gradients(plai
     monkeypatch.setattr("mmdpd.models.layout._LARGE", 2**16)
     model, crop = papers_model().double().train(), torch.tensor(texture((64, 64)))[None]
     mask = (torch.rand(1, 1, 64, 64) < 0.2).float()
+    samples = as_samples(dict(mask=mask, weight=torch.ones_like(mask)))
     is_channels_first, gradients = [], []
     model.locator.backbone.trunk.features[3].register_forward_hook(
         lambda layer, inputs, output: is_channels_first.append(output.is_contiguous())
@@ -68,7 +71,7 @@ def test_an_avx2_cpu_trains_large_maps_channels_first_to_the_same_gradients(plai
     for capability in ("AVX512", "AVX2"):
         monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda name=capability: name)
         model.zero_grad()
-        losses = model(crop, dict(mask=mask, weight=torch.ones_like(mask)), mode="loss")
+        losses = model(crop.permute(0, 3, 1, 2), samples, mode="loss")
         model.parse_losses(losses)[0].backward()
         gradients.append([weight.grad for weight in model.locator.parameters()])
 

@@ -2,7 +2,7 @@
 train_dataloader = dict(
     sampler=dict(type="InfiniteSampler", shuffle=True),
     collate_fn=dict(type="default_collate"),
-    dataset=dict(type="ShanghaiTechDataset", split="train"),
+    dataset=dict(type="ShanghaiTechDataset", split="train", _scope_="mmdpd"),
 )
 val_dataloader = dict(
     batch_size=1,
@@ -30,7 +30,12 @@ optional_targets = dict(
     nwpu_test=dict(type="NWPUCrowdDataset", split="test"),
 )
 
-# A bare `Runner.test()` scores this one dataset.
-test_dataloader = dict(val_dataloader, dataset=targets["shhb"])
+# A bare `Runner.test()` scores this one dataset. MMSegmentation's API reads images by its pipeline.
+test_pipeline = [
+    dict(type="LoadImageFromFile"),
+    dict(type="LoadAnnotations"),
+    dict(type="PackSegInputs"),
+]
+test_dataloader = dict(val_dataloader, dataset=dict(targets["shhb"], pipeline=test_pipeline))
 test_evaluator = val_evaluator
 test_cfg = dict(type="TestLoop")

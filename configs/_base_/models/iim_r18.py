@@ -1,6 +1,9 @@
 # The light network: three stages of ResNet-18, of which the first stays as ImageNet left it.
 model = dict(
     type="ERM",
+    # MMSegmentation's tools build a model in their own scope, and ask for its decode head's type.
+    _scope_="mmdpd",
+    decode_head=dict(type="IIMHead"),
     locator=dict(
         type="IIMLocator",
         backbone=dict(

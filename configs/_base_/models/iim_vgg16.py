@@ -1,6 +1,9 @@
 # The paper's network, loss (Eq. 21) and decoder.
 model = dict(
     type="ERM",
+    # MMSegmentation's tools build a model in their own scope, and ask for its decode head's type.
+    _scope_="mmdpd",
+    decode_head=dict(type="IIMHead"),
     locator=dict(
         type="IIMLocator",
         backbone=dict(type="VGGFPN"),

@@ -5,6 +5,7 @@ import numpy as np
 from numpy import random
 from scipy.spatial.distance import cdist
 
+from mmdpd.datasets.transforms.base import HeadTransform, warp_valid
 from mmdpd.datasets.transforms.chance import chance, log_uniform
 from mmdpd.errors import InputError
 from mmdpd.heads import Heads
@@ -15,7 +16,7 @@ from mmdpd.registry import TRANSFORMS
 _REACH = 32
 
 
-class _Crop:
+class _Crop(HeadTransform):
     """Flips half of the crops, and pads an image that is smaller than the crop.
 
     Args:
@@ -23,6 +24,8 @@ class _Crop:
         turn: The deviation of a random rotation, in radians.
         stretch: The most that one axis is stretched, and the other shrunk.
     """
+
+    needs_heads = True
 
     def __init__(self, size: int, turn: float = 0, stretch: float = 1) -> None:
         if size <= 0 or size % SIZE_MULTIPLE:
@@ -33,7 +36,7 @@ class _Crop:
         """The centre of the crop in the image, and its scale."""
         raise NotImplementedError
 
-    def __call__(self, sample: dict) -> dict:
+    def transform(self, sample: dict) -> dict:
         centre_xy, scale = self.choose(sample)
         size_wh, half = np.array(sample["img"].shape[1::-1]), self.size / 2 / scale
         margin = np.minimum(half, size_wh / 2)
@@ -49,9 +52,11 @@ class _Crop:
         affine = np.column_stack([linear, (self.size - 1) / 2 - linear @ centre_xy])
 
         image, valid = _warp(sample["img"], affine, self.size, scale)
+        if "valid" in sample:
+            valid *= warp_valid(sample["valid"], affine, valid.shape)
         heads = sample["heads"].transformed(affine)
         near = heads.within(-_REACH, self.size + _REACH)
-        return sample | dict(img=image, valid=valid, heads=heads[near])
+        return sample | dict(img=image, img_shape=valid.shape, valid=valid, heads=heads[near])
 
 
 @TRANSFORMS.register_module()
@@ -63,7 +68,7 @@ class RandomScaledCrop(_Crop):
         self.scales = scales
 
     def choose(self, sample: dict) -> tuple[np.ndarray, float]:
-        scale = sample["scale"] * log_uniform(*self.scales)
+        scale = sample["enlargement"] * log_uniform(*self.scales)
         room = np.array(sample["img"].shape[1::-1]) - self.size / scale
         return self.size / 2 / scale + random.random(2) * room, scale
 
@@ -115,8 +120,8 @@ def _warp(
     affine = np.column_stack([affine[:, :2], affine @ (*start, 1)])
     if scale < 0.75:  # Or fine detail would alias.
         window = cv2.GaussianBlur(window, (0, 0), 0.35 / scale)
-    crop = cv2.warpAffine(window, affine, (size, size), borderValue=PADDING_RGB)
+    crop = cv2.warpAffine(window, affine, (size, size), borderValue=PADDING_RGB[::-1])
     if sources.min() >= 1 and (sources + 2 <= image.shape[1::-1]).all():
         return crop, np.ones((size, size), np.uint8)
     everywhere = np.ones(window.shape[:2], np.uint8)
-    return crop, cv2.warpAffine(everywhere, affine, (size, size), flags=cv2.INTER_NEAREST)
+    return crop, warp_valid(everywhere, affine, (size, size))

@@ -1,12 +1,14 @@
-"""The first and the last step of a data pipeline."""
+"""The first steps of a pipeline. Those with MMSegmentation's names serve its datasets as ever."""
 
 from pathlib import Path
 
 import numpy as np
 import torch
-from mmengine.structures import BaseDataElement
+from mmcv import transforms as mmcv
+from mmseg.datasets import transforms as mmseg
 
-from mmdpd.datasets.masks import RADIUS_PER_EXTENT, blob_pixels, head_extents
+from mmdpd.datasets.masks import MAX_RADIUS, RADIUS_PER_EXTENT, blob_pixels, head_extents
+from mmdpd.datasets.transforms.base import HeadTransform, swap_channels
 from mmdpd.errors import InputError
 from mmdpd.formats.images import read_image
 from mmdpd.heads import Heads
@@ -14,8 +16,19 @@ from mmdpd.registry import TRANSFORMS
 
 
 @TRANSFORMS.register_module()
-class LoadTrainImage:
-    """Decodes the image, and sizes each head while it still has all its neighbours.
+class LoadImageFromFile(HeadTransform, mmcv.LoadImageFromFile):
+    """Decodes the image, turned as its labels are, and sizes each head among all its neighbours."""
+
+    def transform(self, sample: dict) -> dict | None:
+        if "heads" not in sample:
+            return super().transform(sample)
+        loaded = _load(sample)
+        return sample | loaded | (dict(img=np.float32(loaded["img"])) if self.to_float32 else {})
+
+
+@TRANSFORMS.register_module()
+class LoadTrainImage(HeadTransform):
+    """As `LoadImageFromFile`, with a cache.
 
     Args:
         cache_mb: Images are kept decoded until they fill this much memory, for each rank.
@@ -25,66 +38,61 @@ class LoadTrainImage:
         self.budget, self.used = cache_mb * 2**20, 0
         self.cache: dict[Path, dict] = {}
 
-    def __call__(self, sample: dict) -> dict:
-        path, heads = sample["img_path"], sample["heads"]
+    def transform(self, sample: dict) -> dict:
+        path = sample["img_path"]
         if path in self.cache:
             return sample | self.cache[path]
-        if heads is None:
-            raise InputError(f"{path}: has no labels to train on. Choose another split.")
-        image = _pixels(sample)
-        sized = Heads.with_extents(heads.points, head_extents(heads), heads.scores)
-        loaded = dict(img=image, heads=sized, has_sizes=bool((heads.extents > 0).all()))
+        require_labels(sample)
+        loaded = _load(sample)
         worker = torch.utils.data.get_worker_info()  # Each has a cache of its own.
-        if self.used + image.nbytes <= self.budget / (worker.num_workers if worker else 1):
-            self.used += image.nbytes
+        if self.used + loaded["img"].nbytes <= self.budget / (worker.num_workers if worker else 1):
+            self.used += loaded["img"].nbytes
             self.cache[path] = loaded
         return sample | loaded
 
 
 @TRANSFORMS.register_module()
-class PackTrainInputs:
-    """Draws the crop's mask, in which a blob is 1, or a model-labelled head's score.
+class LoadAnnotations(mmseg.LoadAnnotations):
+    """Draws the whole image's mask, which MMSegmentation's transforms then move as any other.
 
     Args:
-        max_radius: Of a blob, in the crop's pixels.
-        radius_per_extent: A blob's radius as a share of its head's extent. IIM's is about 0.42.
-        guessed_extents: Teach extents that are guessed from spacing too, and not only boxes'.
+        max_radius, radius_per_extent: As for `PackTrainInputs`, but in the stored image's pixels.
     """
 
     def __init__(
         self,
-        max_radius: float = 8,
+        max_radius: float = MAX_RADIUS,
         radius_per_extent: float = RADIUS_PER_EXTENT,
-        guessed_extents: bool = True,
+        **mmsegs: object,
     ) -> None:
-        self.guessed_extents = guessed_extents
-        self.max_radius, self.radius_per_extent = max_radius, radius_per_extent
+        super().__init__(**mmsegs)
+        self.blobs = max_radius, radius_per_extent
 
-    def __call__(self, sample: dict) -> dict:
-        image, heads, valid = sample["img"], sample["heads"], sample["valid"]
-        pixels, owners = blob_pixels(
-            heads, image.shape[1::-1], self.max_radius, self.radius_per_extent
-        )
-        mask, weight, log_extent = maps = np.zeros((3, 1, *valid.shape), np.float32)
-        weight[:] = valid
-        mask.ravel()[pixels] = 1 if heads.scores is None else heads.scores[owners]
-        mask *= weight
-        if self.guessed_extents or sample["has_sizes"]:  # Where it stays 0, it carries no loss.
-            log_extent.ravel()[pixels] = np.log(heads.extents)[owners]
-        targets = zip(("mask", "weight", "log_extent"), torch.from_numpy(maps), strict=True)
-        return dict(inputs=torch.from_numpy(image), data_samples=dict(targets))
+    def transform(self, sample: dict) -> dict:
+        if "heads" not in sample:
+            return super().transform(sample)
+        if sample["gt_heads"] is None:
+            return sample
+        mask = np.zeros(sample["ori_shape"], np.uint8)
+        mask.flat[blob_pixels(sample["gt_heads"], mask.shape[::-1], *self.blobs)[0]] = 1
+        return sample | dict(gt_seg_map=mask, seg_fields=["gt_seg_map"])
 
 
-class PackTestInputs:
-    """The whole image, with what the metric needs to know of it."""
-
-    def __call__(self, sample: dict) -> dict:
-        facts = {name: sample[name] for name in ("img_id", "radius", "scale")}
-        return dict(
-            inputs=_pixels(sample),
-            data_samples=BaseDataElement(metainfo=facts, gt_heads=sample["heads"]),
-        )
-
-
-def _pixels(sample: dict) -> np.ndarray:
+def read_rgb(sample: dict) -> np.ndarray:
+    """The image of a dataset's entry. One that was generated is in the entry itself."""
     return sample["img"] if "img" in sample else read_image(sample["img_path"], sample["upright"])
+
+
+def require_labels(sample: dict) -> None:
+    if sample["heads"] is None:
+        raise InputError(f"{sample['img_path']}: has no labels to train on. Choose another split.")
+
+
+def _load(sample: dict) -> dict:
+    image, heads = swap_channels(read_rgb(sample)), sample["heads"]
+    loaded = dict(img=image, img_shape=image.shape[:2], ori_shape=image.shape[:2], gt_heads=heads)
+    loaded["enlargement"] = sample["scale"]  # `Resize` takes the key `scale` for itself.
+    if heads is not None:
+        loaded["heads"] = Heads.with_extents(heads.points, head_extents(heads), heads.scores)
+        loaded["has_sizes"] = bool((heads.extents > 0).all())
+    return loaded

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy import random
 
+from mmdpd.datasets.transforms.base import RGBTransform
 from mmdpd.datasets.transforms.chance import chance, log_uniform
 from mmdpd.registry import TRANSFORMS
 
@@ -13,10 +14,10 @@ _TONES = np.linspace(0, 1, 256)[:, None, None]
 
 
 @TRANSFORMS.register_module()
-class ColourJitter:
+class ColourJitter(RGBTransform):
     """Gamma, contrast, brightness, white balance and saturation; now and then grey."""
 
-    def __call__(self, sample: dict) -> dict:
+    def change(self, sample: dict) -> dict:
         tones = _TONES ** log_uniform(0.65, 1.5)
         tones = (tones - 0.5) * log_uniform(0.6, 1.35) + 0.5 + random.uniform(-0.12, 0.12)
         tones = tones * random.lognormal(0, 0.06, 3)
@@ -27,10 +28,10 @@ class ColourJitter:
 
 
 @TRANSFORMS.register_module()
-class CameraDamage:
+class CameraDamage(RGBTransform):
     """Low resolution, blur or sharpening, noise and JPEG, now and then, in a camera's order."""
 
-    def __call__(self, sample: dict) -> dict:
+    def change(self, sample: dict) -> dict:
         image = sample["img"]
         size_wh = image.shape[1::-1]
         if chance(0.25):

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy import random
 
+from mmdpd.datasets.transforms.base import RGBTransform
 from mmdpd.datasets.transforms.chance import chance, log_uniform
 from mmdpd.datasets.transforms.photometric import gaussian_noise
 from mmdpd.pipeline.maps import PADDING_RGB
@@ -15,13 +16,15 @@ _GLYPHS = list(4 * string.digits + string.ascii_letters + "  ::::--//")
 
 
 @TRANSFORMS.register_module()
-class Caption:
+class Caption(RGBTransform):
     """Writes a line like a camera's timestamp over a crop: bare, outlined or on a bar."""
+
+    needs_heads = True
 
     def __init__(self, probability: float) -> None:
         self.probability = probability
 
-    def __call__(self, sample: dict) -> dict:
+    def change(self, sample: dict) -> dict:
         if not chance(self.probability):
             return sample
         image, heads = sample["img"].copy(), sample["heads"]
@@ -47,13 +50,13 @@ class Caption:
 
 
 @TRANSFORMS.register_module()
-class PoorLight:
+class PoorLight(RGBTransform):
     """Uneven shade or night, with a sensor's noise and few tones, partly made up by gain."""
 
     def __init__(self, probability: float) -> None:
         self.probability = probability
 
-    def __call__(self, sample: dict) -> dict:
+    def change(self, sample: dict) -> dict:
         if not chance(self.probability):
             return sample
         height, width = sample["img"].shape[:2]
@@ -66,13 +69,15 @@ class PoorLight:
 
 
 @TRANSFORMS.register_module()
-class TightFrame:
+class TightFrame(RGBTransform):
     """Pads over all but the surroundings of a crop's largest head, which may be cut by the edge."""
+
+    needs_heads = True
 
     def __init__(self, probability: float) -> None:
         self.probability = probability
 
-    def __call__(self, sample: dict) -> dict:
+    def change(self, sample: dict) -> dict:
         heads = sample["heads"][sample["heads"].within(0, len(sample["img"]))]
         if not (len(heads) and chance(self.probability)):
             return sample

@@ -7,11 +7,11 @@ from mmdpd.registry import MODELS
 
 @MODELS.register_module()
 class BNM(nn.Module):
-    """Batch Nuclear-norm Maximisation (Cui et al., CVPR 2020).
+    """Batch Nuclear-norm Maximisation (Cui et al., CVPR 2020): minus the mean singular value.
 
     Args:
-        batch: The norm grows as √N, and the paper divides it by N. Given this, the loss has the
-            size that it would have for so many samples, however many there are.
+        batch: Singular values grow as √N. Given this, the loss has the size that it would have for
+            so many samples, however many there are.
     """
 
     def __init__(self, batch: int | None = None) -> None:
@@ -19,6 +19,7 @@ class BNM(nn.Module):
         self.batch = batch
 
     def forward(self, source: Responses, target: Responses) -> Tensor:
-        count = len(target.logits)
+        count, classes = target.logits.shape
+        batch = self.batch or count
         norm = torch.linalg.svdvals(target.logits.softmax(1)).sum()
-        return -norm / (count * (self.batch or count)) ** 0.5
+        return -norm * (batch / count) ** 0.5 / min(batch, classes)

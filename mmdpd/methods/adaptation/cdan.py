@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mmdpd.methods.adaptation.responses import Responses
+from mmdpd.methods.adaptation.responses import Responses, certainty
 from mmdpd.models.run_share import run_share
 from mmdpd.registry import MODELS
 
@@ -14,10 +14,11 @@ _PROJECTED = 1024
 
 @MODELS.register_module()
 class CDAN(nn.Module):
-    """Conditional Domain Adversarial Network (Long et al., NeurIPS 2018).
+    """Conditional Domain Adversarial Network (Long et al., NeurIPS 2018), in its form CDAN+E.
 
     A discriminator learns the domain from features ⊗ predictions. The features get its gradient
-    reversed, with a weight that rises from 0 to 1 over the run.
+    reversed, with a weight that rises from 0 to 1 over the run. Within each domain, a sample
+    counts for more the lower its prediction's entropy is.
     """
 
     projection: Tensor | None
@@ -37,8 +38,12 @@ class CDAN(nn.Module):
         )
 
     def forward(self, source: Responses, target: Responses) -> Tensor:
-        on_source, on_target = (self.discriminator(self._joint(r)) for r in (source, target))
-        return -(F.logsigmoid(on_source).mean() + F.logsigmoid(-on_target).mean()) / 2
+        return (self._error(source, 1) + self._error(target, -1)) / 2
+
+    def _error(self, responses: Responses, sign: int) -> Tensor:
+        errors = -F.logsigmoid(sign * self.discriminator(self._joint(responses)))
+        weights = certainty(responses.logits.softmax(1))
+        return (weights * errors).sum() / weights.sum()
 
     def _joint(self, responses: Responses) -> Tensor:
         features, predictions = responses.features.float(), responses.logits.detach().softmax(1)

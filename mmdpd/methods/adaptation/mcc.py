@@ -1,7 +1,6 @@
-import torch
 from torch import Tensor, nn
 
-from mmdpd.methods.adaptation.responses import Responses
+from mmdpd.methods.adaptation.responses import Responses, certainty
 from mmdpd.registry import MODELS
 
 
@@ -15,7 +14,6 @@ class MCC(nn.Module):
 
     def forward(self, source: Responses, target: Responses) -> Tensor:
         probabilities = (target.logits / self.temperature).softmax(1)
-        certainty = 1 + torch.exp(-torch.special.entr(probabilities.detach()).sum(1, keepdim=True))
-        confusion = (certainty * probabilities).T @ probabilities
+        confusion = (certainty(probabilities) * probabilities).T @ probabilities
         # Each row sums to 1, so what is off the diagonal is what is not on it.
         return 1 - (confusion.diagonal() / confusion.sum(1).clamp(1e-12)).mean()

@@ -1,5 +1,6 @@
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 
@@ -8,3 +9,8 @@ class Responses(NamedTuple):
 
     logits: Tensor
     features: Tensor
+
+
+def certainty(probabilities: Tensor) -> Tensor:
+    """(N, 1) weights 1 + e^(−entropy), from 1 to 2, which pass no gradient."""
+    return 1 + torch.exp(-torch.special.entr(probabilities.detach()).sum(1, keepdim=True))

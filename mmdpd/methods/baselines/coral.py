@@ -1,16 +1,15 @@
 """Deep CORAL (Sun and Saenko, 2016), with the means aligned too, as in DomainBed."""
 
 from itertools import combinations
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from mmdpd.methods.baselines.environments import density_bands
+from mmdpd.methods.method import register_method
+from mmdpd.models import IIMLocator, Step, Term
 from mmdpd.models.losses.ranks import sum_over_ranks
-from mmdpd.models.segmentors.erm import ERM
-from mmdpd.registry import MODELS
 
 
 def coral_penalty(features: Tensor, weight: Tensor, bands: Tensor) -> Tensor:
@@ -33,8 +32,8 @@ def coral_penalty(features: Tensor, weight: Tensor, bands: Tensor) -> Tensor:
     return torch.stack(gaps).mean()
 
 
-@MODELS.register_module()
-class CORAL(ERM):
+@register_method
+class CORAL(Term):
     """Asks that the features be spread alike in every band of crowd density.
 
     Args:
@@ -42,14 +41,10 @@ class CORAL(ERM):
         environments: The number of bands.
     """
 
-    def __init__(self, weight: float = 1, environments: int = 2, **erm: Any) -> None:
-        super().__init__(**erm)
+    def __init__(self, locator: IIMLocator, weight: float = 1, environments: int = 2) -> None:
         self.weight, self.environments = weight, environments
 
-    def loss(self, images: Tensor, targets: dict[str, Tensor]) -> dict[str, Tensor]:
-        features = self.locator.encode(images)
-        bands = density_bands(targets, self.environments)
-        return {
-            **self.supervised_loss(self.locator.decode(features), targets),
-            "loss_coral": self.weight * coral_penalty(features, targets["weight"], bands),
-        }
+    def losses(self, step: Step) -> dict[str, Tensor]:
+        bands = density_bands(step.targets, self.environments)
+        penalty = coral_penalty(step.features, step.targets["weight"], bands)
+        return {"loss_coral": self.weight * penalty}

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from mmdpd.datasets.transforms.chance import chance
 from mmdpd.errors import InputError
-from mmdpd.models.segmentors.erm import ERM
-from mmdpd.registry import MODELS
+from mmdpd.methods.method import register_method
+from mmdpd.models import IIMLocator, Term
 
 
 def mix_sorted(content: Tensor, style: Tensor, own_share: Tensor) -> Tensor:
@@ -22,8 +22,8 @@ def mix_sorted(content: Tensor, style: Tensor, own_share: Tensor) -> Tensor:
     return (values + (1 - own_share) * (matched - values.detach())).view(content.shape)
 
 
-@MODELS.register_module()
-class EFDM(ERM):
+@register_method
+class EFDM(Term):
     """Gives each crop some of another's feature distribution, after the backbone's early stages.
 
     Args:
@@ -32,21 +32,22 @@ class EFDM(ERM):
         alpha: A crop's own share is drawn from Beta(alpha, alpha).
     """
 
-    def __init__(self, stages: int = 2, probability: float = 0.5, alpha: float = 0.1, **erm: Any):
-        super().__init__(**erm)
+    def __init__(
+        self, locator: IIMLocator, stages: int = 3, probability: float = 0.5, alpha: float = 0.1
+    ) -> None:
         self.stages, self.probability = stages, probability
         self.own_share = torch.distributions.Beta(alpha, alpha)
 
-    def loss(self, images: Tensor, targets: dict[str, Tensor]) -> dict[str, Tensor]:
-        if len(images) < 2:
-            raise InputError("EFDM mixes the crops of one process, so each needs two or more.")
-        with ExitStack() as hooks:
-            for stage in self.locator.stages()[: self.stages]:
-                if chance(self.probability):
-                    hooks.enter_context(stage.register_forward_hook(self._mix))
-            return super().loss(images, targets)
+    def while_encoding(self, locator: IIMLocator) -> ExitStack:
+        hooks = ExitStack()
+        for stage in locator.stages()[: self.stages]:
+            if chance(self.probability):
+                hooks.enter_context(stage.register_forward_hook(self._mix))
+        return hooks
 
     def _mix(self, stage: nn.Module, inputs: Any, features: Tensor) -> Tensor:
+        if len(features) < 2:
+            raise InputError("EFDM mixes the crops of one process, so each needs two or more.")
         own_share = self.own_share.sample((len(features), 1, 1)).to(features)
         mixed = mix_sorted(features, features[torch.randperm(len(features))], own_share)
         return mixed.contiguous(memory_format=torch.channels_last)

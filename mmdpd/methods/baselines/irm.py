@@ -1,15 +1,13 @@
 """Invariant Risk Minimization (Arjovsky et al., 2019), in its form IRMv1."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 
 from mmdpd.methods.baselines.environments import density_bands
+from mmdpd.methods.method import register_method
+from mmdpd.models import IIMLocator, Step, Term
 from mmdpd.models.losses.ranks import sum_over_ranks
 from mmdpd.models.run_share import run_share
-from mmdpd.models.segmentors.erm import ERM
-from mmdpd.registry import MODELS
 
 
 def irm_penalty(logits: Tensor, targets: dict[str, Tensor], bands: Tensor) -> Tensor:
@@ -21,22 +19,29 @@ def irm_penalty(logits: Tensor, targets: dict[str, Tensor], bands: Tensor) -> Te
     return (slope / pixels.clamp(1)).square().mean()
 
 
-@MODELS.register_module()
-class IRM(ERM):
+@register_method
+class IRM(Term):
     """Asks that one scale of the logits be the best in every band of crowd density.
 
     Args:
-        weight: Of the penalty.
-        start: The share of the run during which its weight is only 1, as in the paper's annealing.
+        weight: Of the penalty. Once it applies, the whole loss is divided by it, as the authors do
+            to keep the gradients' size.
+        start: The share of the run during which the weight is only 1.
         environments: The number of bands.
     """
 
-    def __init__(self, weight: float = 100, start: float = 0.25, environments: int = 2, **erm: Any):
-        super().__init__(**erm)
-        self.weight, self.start, self.environments = weight, start, environments
+    def __init__(
+        self, locator: IIMLocator, weight: float = 100, start: float = 0.25, environments: int = 2
+    ) -> None:
+        self.final_weight, self.start, self.environments = weight, start, environments
 
-    def loss(self, images: Tensor, targets: dict[str, Tensor]) -> dict[str, Tensor]:
-        maps = self.locator(images)
-        penalty = irm_penalty(maps.logits, targets, density_bands(targets, self.environments))
-        weight = self.weight if run_share() >= self.start else 1
-        return {**self.supervised_loss(maps, targets), "loss_irm": weight * penalty}
+    @property
+    def weight(self) -> float:
+        return self.final_weight if run_share() >= self.start else 1
+
+    def losses(self, step: Step) -> dict[str, Tensor]:
+        bands = density_bands(step.targets, self.environments)
+        return {"loss_irm": self.weight * irm_penalty(step.maps.logits, step.targets, bands)}
+
+    def factor(self) -> float:
+        return 1 / max(self.weight, 1)

@@ -2,35 +2,37 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from mmdpd.methods.dpd import DPD
+from mmdpd.methods.method import register_method
 from mmdpd.methods.views import StrongView
-from mmdpd.models.decode_heads.iim_head import Maps
-from mmdpd.models.segmentors.locator import IIMLocator
+from mmdpd.models import IIMLocator, Step, Term
+from mmdpd.models.losses.pixelwise import l1_loss
 from mmdpd.registry import MODELS
 
 
-@MODELS.register_module()
-class PerturbedProxy(DPD):
-    """DPD with a perturbation in the generator's place.
+@register_method
+class PerturbedProxy(Term):
+    """L1 between the locator's binary map and its own under a perturbation. Both sides learn.
 
     Args:
         perturbation: Config of a part that takes the locator, the images and their features, and
             gives perturbed features.
+        weight: Of the term.
     """
 
-    def __init__(self, perturbation: dict, **dpd: Any) -> None:
-        super().__init__(generator=perturbation, **dpd)
+    def __init__(self, locator: IIMLocator, perturbation: dict, weight: float = 1) -> None:
+        self.perturbation, self.weight = MODELS.build(perturbation), weight
 
-    def proxy_maps(self, images: Tensor, features: Tensor, maps: Maps) -> Maps:
-        with _keeping_statistics(self.locator):
-            return self.locator.decode(self.generator(self.locator, images, features))
+    def losses(self, step: Step) -> dict[str, Tensor]:
+        with _keeping_statistics(step.locator):
+            proxy = step.locator.decode(self.perturbation(step.locator, step.images, step.features))
+        gap = l1_loss(step.maps.binary, proxy.binary, step.targets["weight"])
+        return {"loss_perturbed": self.weight * gap}
 
 
 @contextmanager

@@ -1,5 +1,7 @@
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 
+from mmdpd.models.backbones.pretrained import load_pretrained
 from mmdpd.models.necks.concat_fpn import ConcatFPN
 from mmdpd.registry import MODELS
 
@@ -35,14 +37,25 @@ class _VGG16BN(nn.Module):
 
 
 @MODELS.register_module()
-class VGGFPN(nn.Module):
-    """The paper's encoder: VGG-16 with BN and a feature pyramid: 768 channels at stride 4."""
+class VGGFPN(BaseModule):
+    """The paper's encoder: VGG-16 with BN and a feature pyramid: 768 channels at stride 4.
 
-    def __init__(self) -> None:
-        super().__init__()
+    Args:
+        pretrained: A file or a Hugging Face repository with VGG's weights, for use outside a
+            locator, which has `backbone_weights`.
+    """
+
+    def __init__(self, pretrained: str | None = None, init_cfg: dict | None = None) -> None:
+        super().__init__(init_cfg)
+        self.pretrained = pretrained
         self.trunk = _VGG16BN()
         self.fpn = ConcatFPN(in_channels=(256, 512, 512))
         self.stage_names = [f"trunk.features.{end - 1}" for end in self.trunk.block_ends]
 
-    def forward(self, images: Tensor) -> Tensor:
+    def init_weights(self) -> None:
+        super().init_weights()
+        if self.pretrained:
+            load_pretrained(self, self.pretrained)
+
+    def forward(self, images: Tensor) -> tuple[Tensor]:
         return self.fpn(self.trunk(images))

@@ -1,4 +1,4 @@
-"""From features at stride 4 to a logit a pixel."""
+"""From features to a logit a pixel. A decoder enlarges by its `stride`, or else by 4."""
 
 from torch import nn
 
@@ -28,3 +28,4 @@ class ShuffleDecoder(nn.Sequential):
         assert convolution.bias is not None
         nn.init.constant_(convolution.bias, -3)  # About 5% of pixels are heads.
         super().__init__(convolution, nn.PixelShuffle(stride))
+        self.stride = stride

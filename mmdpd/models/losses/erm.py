@@ -1,7 +1,8 @@
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mmdpd.models.decode_heads.iim_head import Maps
+from mmdpd.errors import InputError
+from mmdpd.models.decode_heads.maps import Maps
 from mmdpd.models.losses.dice import dice_loss
 from mmdpd.models.losses.pixelwise import l1_loss, mse_loss
 from mmdpd.registry import MODELS
@@ -46,6 +47,8 @@ class ERMLoss(nn.Module):
         if self.l1:
             losses["loss_l1"] = self.l1 * l1_loss(maps.binary, mask, weight)
         if self.extent and maps.log_extent is not None:
+            if "log_extent" not in targets:
+                raise InputError("The extent loss needs a pipeline that ends in PackTrainInputs.")
             losses["loss_extent"] = self.extent * _extent_loss(maps.log_extent, targets)
         return losses
 

@@ -26,9 +26,9 @@ class LightFPN(nn.Module):
             conv_bn_relu(width, max(width // 2, channels), 3) for width in widths
         )
 
-    def forward(self, stages: Sequence[Tensor]) -> Tensor:
+    def forward(self, stages: Sequence[Tensor]) -> tuple[Tensor]:
         features = self.top(stages[-1])
         for i in reversed(range(len(self.laterals))):
             lateral = self.laterals[i](stages[i])
             features = self.outputs[i](lateral + upsample_to(features, lateral))
-        return features
+        return (features,)

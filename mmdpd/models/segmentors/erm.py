@@ -1,62 +1,137 @@
-from typing import Any, Self
+"""The one model that trains a locator, under every method."""
 
-from mmengine.model import BaseModel
-from mmengine.structures import BaseDataElement
-from torch import Tensor
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
 
-from mmdpd.models.decode_heads.iim_head import Maps
-from mmdpd.models.forward import TorchForward
+import torch
+from mmseg.structures import SegDataSample
+from mmseg.utils import add_prefix
+from torch import Tensor, nn
+
+from mmdpd.errors import InputError
 from mmdpd.models.layout import training_layout
+from mmdpd.models.losses.supervised import supervised_terms
 from mmdpd.models.precision import autocast
-from mmdpd.models.segmentors.locator import IIMLocator
-from mmdpd.models.separation import separation
-from mmdpd.pipeline.pipeline import Pipeline
-from mmdpd.registry import MODELS
+from mmdpd.models.segmentors.base import LocatorSegmentor
+from mmdpd.models.segmentors.terms import Batch, Step, Term
+from mmdpd.models.targets import as_samples, stack_targets
+from mmdpd.registry import MODELS, TERMS, own_scope
 
 
 @MODELS.register_module()
-class ERM(BaseModel):
-    """Plain supervised training of a locator. Other methods inherit from it and extend `loss`.
+class ERM(LocatorSegmentor):
+    """Supervised training of a locator, with any methods' terms added.
 
     Args:
         locator: Config of the network.
-        loss: Config of the supervised loss.
+        loss: Config of the supervised loss, or a list. Without one, it is the head's `loss_decode`.
         test_cfg: The arguments of `Pipeline`.
+        terms: Configs of methods, under any names. One that is None is left out.
+        auxiliary_head: Config of one of MMSegmentation's decode heads, or a list.
+        decode_head, pretrained, train_cfg: MMSegmentation's tools read or clear these. They set
+            nothing.
     """
 
-    def __init__(self, locator: dict, loss: dict, test_cfg: dict) -> None:
-        super().__init__()
-        self.locator: IIMLocator = MODELS.build(locator)
-        self.erm_loss = MODELS.build(loss)
-        self.pipeline = Pipeline(**test_cfg)
-        self._frozen: TorchForward | None = None
+    def __init__(
+        self,
+        locator: dict,
+        loss: dict | Sequence[dict] | None = None,
+        test_cfg: dict | None = None,
+        terms: Mapping[str, dict | None] | None = None,
+        auxiliary_head: dict | Sequence[dict] | None = None,
+        decode_head: dict | None = None,
+        pretrained: str | None = None,
+        train_cfg: dict | None = None,
+    ) -> None:
+        faults = {
+            "set locator.head, not decode_head": decode_head not in (None, dict(type="IIMHead")),
+            "set locator.backbone_weights, not pretrained": pretrained,
+            "train_cfg has no settings": train_cfg,
+            "set loss or locator.head.loss_decode, and not both": loss
+            and "loss_decode" in locator.get("head", {}),
+            "terms is a dict, as in terms=dict(irm=dict(type='IRM'))": isinstance(terms, Sequence),
+        }
+        if found := [fault for fault, is_so in faults.items() if is_so]:
+            raise InputError(f"In the config's model, {found[0]}.")
+        super().__init__(locator, test_cfg or {})
+        with own_scope():
+            self.erm_loss = _build_all(loss) or self.locator.head.loss_decode
+            self.auxiliary_head = _build_all(auxiliary_head)
+            self.terms = [self._add(config) for config in (terms or {}).values() if config]
+        self.joined = list(dict.fromkeys(name for term in self.terms for name in term.joins))
+        self.data_preprocessor.joined = self.joined
+
+    def _add(self, config: dict) -> Term:
+        term = TERMS.build(config, default_args=dict(locator=self.locator))
+        for name, part in vars(term).items():
+            if isinstance(part, nn.Module) and part is not self.locator:
+                if hasattr(self, name):
+                    raise InputError(f"Two of the model's methods have a `{name}`. Keep only one.")
+                self.add_module(name, part)
+        return term
 
     def forward(
-        self, inputs: Any, data_samples: Any = None, mode: str = "tensor", **more: Any
+        self,
+        inputs: Tensor,
+        data_samples: list[SegDataSample] | None = None,
+        mode: str = "tensor",
+        **from_hooks: dict,
     ) -> Any:
-        if mode == "predict":
-            return [self.predict(*pair) for pair in zip(inputs, data_samples, strict=True)]
+        if mode != "loss":
+            return super().forward(inputs, data_samples, mode)
+        batches = {name: _as_batch(**batch) for name, batch in from_hooks.items()}
         with autocast(inputs.device), training_layout(inputs.device):
-            return (
-                self.loss(inputs, data_samples, **more) if mode == "loss" else self.locator(inputs)
-            )
+            return self.loss(*_as_batch(inputs, data_samples), **batches)
 
-    def loss(self, images: Tensor, targets: dict[str, Tensor]) -> dict[str, Tensor]:
-        """Named terms. Those with "loss" in their name are summed; the rest are only logged."""
-        return self.supervised_loss(self.locator(images), targets)
+    def loss(
+        self, images: Tensor, targets: dict[str, Tensor], **batches: Batch
+    ) -> dict[str, Tensor]:
+        """Named terms. Those with "loss" in their name are summed, and the rest only logged."""
+        joining = {name: batches[name].images for name in self.joined if name in batches}
+        crops = [images, *joining.values()]
+        with ExitStack() as contexts:
+            for term in self.terms:
+                contexts.enter_context(term.while_encoding(self.locator))
+            features, levels = self.locator.encode_levels(torch.cat(crops) if joining else images)
+        for term in self.terms:
+            features = term.change_features(self.locator, features, targets)
+        maps, others = self.locator.decode(features), []
+        if joining:
+            maps, *others = _split(maps, [len(batch) for batch in crops])
+            features, levels = features[: len(images)], [each[: len(images)] for each in levels]
 
-    def supervised_loss(self, maps: Maps, targets: dict[str, Tensor]) -> dict[str, Tensor]:
-        heads = targets["mask"] + 1e-9  # With no heads, the mean is over all pixels.
-        threshold_on_heads = (maps.threshold.detach() * heads).sum() / heads.sum()
-        logged = {"threshold": threshold_on_heads, **separation(maps, targets)}
-        return {**self.erm_loss(maps, targets), **logged}
+        joined = dict(zip(joining, others, strict=True))
+        step = Step(self.locator, images, targets, features, maps, batches, joined)
+        losses = self.supervised_loss(maps, targets) | self.auxiliary_loss(levels, targets)
+        for term in self.terms:
+            losses |= term.losses(step)
+        for factor in (term.factor() for term in self.terms):
+            losses |= {name: factor * value for name, value in losses.items() if "loss" in name}
+        return losses
 
-    def predict(self, image: Any, sample: BaseDataElement) -> BaseDataElement:
-        self._frozen = self._frozen or TorchForward(self.locator)
-        sample.pred_heads = self.pipeline.enlarged(sample.scale).locate(image, self._frozen)
-        return sample
+    def supervised_loss(self, maps: Any, targets: dict[str, Tensor]) -> dict[str, Tensor]:
+        return supervised_terms(self.erm_loss, maps, targets)
 
-    def train(self, mode: bool = True) -> Self:
-        # Every validation and test starts with `eval()`, and so copies the weights afresh.
-        self._frozen = None
-        return super().train(mode)
+    def auxiliary_loss(
+        self, levels: Sequence[Tensor], targets: dict[str, Tensor]
+    ) -> dict[str, Tensor]:
+        losses = {}
+        for number, head in enumerate(self.auxiliary_head or ()):
+            losses |= add_prefix(head.loss(levels, as_samples(targets), None), f"aux_{number}")
+        return losses
+
+
+def _build_all(configs: dict | Sequence[dict] | None) -> nn.ModuleList | None:
+    listed = [configs] if isinstance(configs, dict) else configs
+    return nn.ModuleList(map(MODELS.build, listed)) if listed else None
+
+
+def _as_batch(inputs: Tensor, data_samples: Any) -> Batch:
+    return Batch(inputs.permute(0, 2, 3, 1), stack_targets(data_samples, inputs.shape[2:]))
+
+
+def _split(maps: Any, sizes: list[int]) -> list[Any]:
+    """A named tuple of batched maps, as one for each part of the batch."""
+    fields = [[None] * len(sizes) if each is None else each.split(sizes) for each in maps]
+    return [type(maps)(*part) for part in zip(*fields, strict=True)]
