@@ -12,7 +12,9 @@ default_hooks = dict(
 log_processor = dict(
     by_epoch=False, window_size=50, mean_pattern=r".*(loss|time|threshold|separation).*"
 )
-visualizer = dict(type="SegLocalVisualizer", name="visualizer", vis_backends=[dict(type="LocalVisBackend")])
+visualizer = dict(
+    type="SegLocalVisualizer", name="visualizer", vis_backends=[dict(type="LocalVisBackend")]
+)
 log_level = "INFO"
 load_from = None
 resume = False

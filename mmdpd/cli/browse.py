@@ -18,6 +18,6 @@ def run(args: Namespace) -> int:
 
     if not 1 <= args.count <= 1000:
         raise InputError(f"--count is {args.count}. Give a number from 1 to 1000.")
-    config = config_from(args)
+    config = config_from(args, any_segmentor=True)
     print(*browse(config, args.out or Path(config.work_dir, "crops"), args.count), sep="\n")
     return 0

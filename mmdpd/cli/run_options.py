@@ -43,7 +43,7 @@ def add_run_options(parser: ArgumentParser) -> None:
     parser.add_argument("--local-rank", "--local_rank", type=int, help="ignored; for old launchers")
 
 
-def config_from(args: Namespace, name: str | None = None) -> "Config":
+def config_from(args: Namespace, name: str | None = None, any_segmentor: bool = False) -> "Config":
     """The config that the arguments name, or the one called `name`, with their overrides."""
     from mmengine.config import DictAction
 
@@ -53,8 +53,13 @@ def config_from(args: Namespace, name: str | None = None) -> "Config":
     DictAction([], "options")(ArgumentParser(), parsed, args.cfg_options)
     name = name or args.config
     config = load_config(name, parsed.options, getattr(args, "base", None))
-    if "locator" not in config.get("model", {}):
-        raise InputError(f"{name}: has no model.locator. Inherit from a shipped config.")
+    if "model" not in config:
+        raise InputError(f"{name}: has no model. Inherit from a shipped config.")
+    if not (any_segmentor or "locator" in config.model):
+        raise InputError(
+            f"{name}: has no model.locator. Other segmentors only train, test and browse, and "
+            "take their backbone's weights from its init_cfg."
+        )
     config.work_dir = getattr(args, "work_dir", None) or config.work_dir
     return config
 

@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
     from mmdpd.engine.testing import add_tta, score_targets
     from mmdpd.formats.files import replacing
 
-    config = config_from(args)
+    config = config_from(args, any_segmentor=True)
     if args.tta:
         add_tta(config)
     scores = score_targets(

@@ -22,9 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from mmdpd.engine.runs import train
 
-    config = config_from(args)
+    config = config_from(args, any_segmentor=not args.backbone_weights)
     config.resume = args.resume or config.resume
-    locator = config.model.locator
+    locator = config.model.get("locator")
     if args.backbone_weights == "none":
         locator.backbone_weights = None
         if "frozen_stages" in locator.backbone:  # Random weights are not worth keeping.

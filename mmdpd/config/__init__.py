@@ -73,5 +73,8 @@ def _adopt_test_set(config: Config, ancestor: Path | None) -> None:
 
 
 def _tested(config: Config) -> tuple[dict | None, dict]:
-    loader = config.get("test_dataloader") or {}
-    return unscoped((loader.get("dataset"), config.get("targets", {})))
+    dataset = dict((config.get("test_dataloader") or {}).get("dataset") or {})
+    is_locator = "locator" in config.get("model", {}) or "model" not in config
+    if is_locator and unscoped(dataset.get("pipeline")) == unscoped(config.get("test_pipeline")):
+        dataset.pop("pipeline", None)  # It is there for MMSegmentation's API.
+    return unscoped((dataset or None, config.get("targets", {})))

@@ -40,7 +40,7 @@ class GeneratedCrowdDataset(HeadDataset):
         super().__init__(**kwargs)
 
     def entries(self) -> list[Entry]:
-        return [(Path(str(number)), heads) for number, (_, heads) in enumerate(self._scenes)]
+        return [(Path(f"{number}.png"), heads) for number, (_, heads) in enumerate(self._scenes)]
 
     def load_data_list(self) -> list[dict]:
         rng = np.random.default_rng(self.splits.index(self.split))

@@ -14,8 +14,8 @@ from mmdpd.engine.warm_start import WarmStartHook
 __all__ = [
     "AnyDeviceDDP",
     "BranchHook",
-    "GuardHook",
     "GeneratorRestartHook",
+    "GuardHook",
     "MaskHook",
     "MomentumHook",
     "ProgressBarHook",

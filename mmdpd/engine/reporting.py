@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmdpd.datasets.transforms.loading import read_rgb
+from mmdpd.evaluation.metric import heads_of
 from mmdpd.progress import progress_bar
 from mmdpd.registry import HOOKS
 from mmdpd.visualization.pictures import draw_heads, draw_matches, picture_name, save_picture
@@ -52,8 +55,12 @@ class MatchPictureHook(Hook):
         if self.folder is None:
             return
         for image, sample in zip(data_batch["inputs"], outputs, strict=True):
+            if not isinstance(image, np.ndarray):  # A pipeline has changed it.
+                image = read_rgb(runner.test_dataloader.dataset.get_data_info(sample.sample_idx))
+            predicted = heads_of(sample.to_dict(), "pred")
+            assert predicted is not None
             if sample.gt_heads is None:
-                picture = draw_heads(image, sample.pred_heads)
+                picture = draw_heads(image, predicted)
             else:
-                picture = draw_matches(image, sample.pred_heads, sample.gt_heads, sample.radius)
+                picture = draw_matches(image, predicted, sample.gt_heads, sample.radius)
             save_picture(self.folder / picture_name(sample.img_id), picture)

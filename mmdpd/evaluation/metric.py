@@ -17,6 +17,7 @@ from mmdpd.heads import Heads
 from mmdpd.registry import METRICS
 
 _POINT_RADIUS = 8
+_LEAST_AREA = dict(pred=3, gt=1)  # Of a blob, in pixels.
 
 
 @METRICS.register_module()
@@ -42,8 +43,8 @@ class CrowdLocalizationMetric(BaseMetric):
 
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:
-            predicted = _heads(sample, "pred", least_area=3)
-            truth = _heads(sample, "gt", least_area=1)
+            predicted = heads_of(sample, "pred")
+            truth = heads_of(sample, "gt")
             assert predicted is not None
             tally = (
                 None if truth is None else Tally.of(predicted, truth, self._radius(sample, truth))
@@ -69,8 +70,8 @@ class CrowdLocalizationMetric(BaseMetric):
         return summarize(tallies) if tallies else {}
 
 
-def _heads(sample: dict, kind: str, least_area: int) -> Heads | None:
-    """The sample's predicted or true heads, or else the centroids of that mask's blobs."""
+def heads_of(sample: dict, kind: str) -> Heads | None:
+    """The sample's "pred" or "gt" heads, or else the centroids of that mask's blobs."""
     if f"{kind}_heads" in sample or f"{kind}_sem_seg" not in sample:
         return sample.get(f"{kind}_heads")
     labels = sample[f"{kind}_sem_seg"]["data"][0].cpu().numpy()
@@ -81,4 +82,4 @@ def _heads(sample: dict, kind: str, least_area: int) -> Heads | None:
         )
     blobs = (labels == 1).astype(np.uint8)
     _, _, stats, centroids = cv2.connectedComponentsWithStats(blobs, connectivity=4)
-    return Heads(centroids[1:][stats[1:, cv2.CC_STAT_AREA] >= least_area])
+    return Heads(centroids[1:][stats[1:, cv2.CC_STAT_AREA] >= _LEAST_AREA[kind]])

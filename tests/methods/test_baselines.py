@@ -146,7 +146,7 @@ def test_irm_raises_its_weight_at_its_start_and_then_divides_the_whole_loss_by_i
     before = model.loss(*data)
     at_step(25)
     after = model.loss(*data)
-    ratios = {name: (after[name] / before[name]).item() for name in after}
+    ratios = {name: (after[name] / before[name]).item() for name in after if name != "separation"}
     assert ratios == pytest.approx(
         dict(loss_bce=0.01, loss_dice=0.01, loss_l1=0.01, loss_irm=1, threshold=1)
     )
@@ -201,7 +201,8 @@ def test_a_perturbed_proxy_adds_only_the_l1_between_the_two_binary_maps():
 
     losses = model.loss(None, targets)
 
-    assert losses.keys() == {"loss_bce", "loss_dice", "loss_l1", "threshold", "loss_perturbed"}
+    terms = {name for name in losses if "loss" in name}
+    assert terms == {"loss_bce", "loss_dice", "loss_l1", "loss_perturbed"}
     assert losses["loss_perturbed"].item() == 3 * 2 / 4
     assert not hasattr(model, "momentum")
 

@@ -85,6 +85,8 @@ class PackWholeImage(HeadTransform):
 
 def _describe(packed: SegDataSample, sample: dict) -> SegDataSample:
     packed.gt_heads = sample.get("gt_heads", sample["heads"])
-    packed.set_metainfo({name: sample[name] for name in ("img_id", "radius", "scale")})
+    packed.set_metainfo(
+        {name: sample[name] for name in ("img_id", "sample_idx", "radius", "scale")}
+    )
     packed.set_metainfo(dict(img_path=str(sample["img_path"])))
     return packed

@@ -3,6 +3,8 @@
 from typing import Any
 
 import torch
+import torch.nn.functional as F
+from mmseg.models.losses import FocalLoss
 from torch import Tensor, nn
 
 from mmdpd.models.decode_heads.maps import Maps
@@ -28,5 +30,8 @@ def supervised_terms(losses: nn.Module, maps: Any, targets: dict[str, Tensor]) -
 def _on_classes(loss: Any, maps: Maps, targets: dict[str, Tensor]) -> dict[str, Tensor]:
     """Gives the loss two logits, of which its own sigmoid or softmax makes the confidence."""
     head = maps.logits if getattr(loss, "use_sigmoid", False) else maps.logits / 2
-    labels = class_labels(targets["mask"], targets["weight"])[:, 0]
-    return {loss.loss_name: loss(torch.cat([-head, head], 1), labels, ignore_index=IGNORED)}
+    logits, labels = torch.cat([-head, head], 1), class_labels(targets["mask"], targets["weight"])
+    if isinstance(loss, FocalLoss):  # On a CPU it fails on labels that are not one-hot.
+        kept = labels[:, 0] != IGNORED
+        return {loss.loss_name: loss(logits.movedim(1, -1)[kept], F.one_hot(labels[:, 0][kept], 2))}
+    return {loss.loss_name: loss(logits, labels[:, 0], ignore_index=IGNORED)}
