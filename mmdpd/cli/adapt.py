@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mmdpd.cli import report
-from mmdpd.cli.label_options import add_label_options, label_options
+from mmdpd.cli.label_options import add_label_options, label_options, refuse_unused
 from mmdpd.cli.model_options import (
     add_model_options,
     add_model_output,
@@ -46,6 +46,8 @@ def run(args: Namespace) -> int:
     out, config = model_output(args), config_from(args, "shipped/adapt")
     config.labelling.keep_still |= args.keep_still
     config.train_cfg.max_iters = args.steps or config.train_cfg.max_iters
+    if not args.source:
+        refuse_unused(label_options(args), "it is for the labels of --source")
     source = args.source and dict(
         type="CrowdDataset", data_root=str(args.source), **label_options(args)
     )

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from mmdpd.cli.label_options import add_label_options, label_options
+from mmdpd.cli.label_options import add_label_options, label_options, refuse_unused
 from mmdpd.cli.model_options import add_plugin_option, positive_integer
 from mmdpd.cli.scores import add_radius_option
 from mmdpd.errors import InputError
@@ -20,8 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         action="append",
-        metavar="FILE",
-        help="once for each model, with 'bundled' for that one; default: bundled",
+        metavar="NAME|FILE",
+        help="once for each model to compare; 'bundled' is the default one",
     )
     add_plugin_option(parser)
     parser.add_argument(
@@ -51,6 +51,7 @@ def run(args: Namespace) -> int:
     from mmdpd.datasets.base import MissingDataset
     from mmdpd.formats.files import check_apart, mark_as_results
     from mmdpd.runtime.model_file import ModelFile
+    from mmdpd.runtime.names import DEFAULT
     from mmdpd.workflows.analysis.analyze import analyze
     from mmdpd.workflows.analysis.domains import Domain, open_domain
     from mmdpd.workflows.analysis.report import FILES, write_report
@@ -58,8 +59,8 @@ def run(args: Namespace) -> int:
     for path in (args.out / name for name in FILES):
         if path.exists() and not args.overwrite:
             raise InputError(f"{path}: is there already. Choose another --out, or --overwrite.")
-    names = args.model or ["bundled"]
-    models = {name: ModelFile.read(None if name == "bundled" else name) for name in names}
+    names = [DEFAULT if name == "bundled" else name for name in args.model or [DEFAULT]]
+    models = {name: ModelFile.read(name) for name in names}
     config, labels = load_config(args.config), None if args.no_labels else label_options(args)
 
     def domain(name: str) -> Domain:
@@ -71,11 +72,8 @@ def run(args: Namespace) -> int:
             source = [domain("shha_val")]
     others = [name for name in dict.fromkeys(args.data) if not source or name != source[0].name]
     domains = [*source, *map(domain, others)]
-    given = [
-        name for name, value in {**label_options(args), "radius": args.radius}.items() if value
-    ]
-    if given and not any(domain.label_options for domain in domains):
-        raise InputError(f"--{given[0]} can't take effect: no folder has labels. Leave it out.")
+    if not any(domain.label_options for domain in domains):
+        refuse_unused({**label_options(args), "radius": args.radius}, "no folder has labels")
     check_apart(args.out, (path for domain in domains for path in domain.paths))
     if not any(args.out.glob("*")):  # A folder with files of the user's stays theirs.
         mark_as_results(args.out)

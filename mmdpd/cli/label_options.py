@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from mmdpd.errors import InputError
+
 
 def add_label_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("labels", "Needed only if the folder leaves a doubt.")
@@ -30,6 +32,12 @@ def label_options(args: Namespace) -> dict[str, Any]:
     """The keyword arguments for `read_folder`."""
     names = ("images", "labels", "format", "classes", "unlabelled")
     return {name: getattr(args, name) for name in names}
+
+
+def refuse_unused(options: dict[str, Any], reason: str) -> None:
+    """An option that was given and can't take effect is an error."""
+    if given := [name for name, value in options.items() if value]:
+        raise InputError(f"--{given[0]} can't take effect: {reason}. Leave it out.")
 
 
 def _from_here(path: str) -> str:

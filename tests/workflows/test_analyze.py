@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from mmdpd.config import load_config
 from mmdpd.datasets.masks import draw_mask
 from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import TileMaps
+from mmdpd.runtime.model_file import ModelFile
 from mmdpd.workflows.analysis.advice import next_steps
 from mmdpd.workflows.analysis.distance import proxy_a_distance
 from mmdpd.workflows.analysis.domains import Domain, open_domain
@@ -30,20 +32,30 @@ ODD_IMAGE = '"><img src=x onerror=document.title=1>{}'
 
 
 @pytest.fixture(scope="module")
-def report(tmp_path_factory):
+def quick(tmp_path_factory):
+    """The options for a trained model that takes one pass an image."""
+    model, path = ModelFile.read("shha"), tmp_path_factory.mktemp("model") / "quick.safetensors"
+    replace(model, pipeline=replace(model.pipeline, scale=1, min_score=0.3, margin=0)).save(path)
+    return ["--model", str(path)]
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory, quick):
     root = tmp_path_factory.mktemp("analyze")
     with chdir(root):
         write_scenes("day", "day", 4)
         write_scenes(ODD_FOLDER, "night", 4, name=ODD_IMAGE)
         write_scenes("bare", "day", 6, labels=False, split="train")
-        assert main(["analyze", ODD_FOLDER, "bare", "--source", "day", "--max-images", "4"]) == 0
+        options = ["--source", "day", "--max-images", "4", *quick]
+        assert main(["analyze", ODD_FOLDER, "bare", *options]) == 0
     return root / "analysis"
 
 
-def test_the_figures_agree_with_evaluate_and_place_the_cameras(report, mmdpd):
+@pytest.mark.slow
+def test_the_figures_agree_with_evaluate_and_place_the_cameras(report, mmdpd, quick):
     findings = json.loads((report / "report.json").read_text())
     day, night, bare = findings["runs"]
-    scores = json.loads(mmdpd("evaluate", report.parent / ODD_FOLDER, "--json").out)
+    scores = json.loads(mmdpd("evaluate", report.parent / ODD_FOLDER, "--json", *quick).out)
 
     assert {**night["scores"], "radius": 8} == scores
     [at_own_cut] = [point for point in night["precision_recall"] if point["score"] == 0.3]
@@ -64,6 +76,26 @@ def test_the_figures_agree_with_evaluate_and_place_the_cameras(report, mmdpd):
     assert len(list(report.glob("*.png"))) == 7
 
 
+@pytest.mark.slow
+def test_the_advice_to_label_drafts_works_when_followed(report, mmdpd, quick):
+    shutil.copytree(report.parent / "bare", "bare", ignore=shutil.ignore_patterns("[2-5].png"))
+    step, _ = json.loads((report / "report.json").read_text())["runs"][2]["next_steps"]
+    assert mmdpd(*shlex.split(step["command"])[1:]).code == 0
+    Path("drafts/labelme/1.json").unlink()
+    options = re.search("again with (.*)[.]", step["reason"])[1].split()
+    scores = json.loads(mmdpd("evaluate", "bare", "--json", *options, *quick).out)
+    assert (scores["images"], scores["f1"]) == (1, 100)
+
+
+@pytest.mark.slow
+def test_photos_with_nobody_in_them_are_scored_once_the_user_says_so(mmdpd, quick):
+    write_scenes("rooms", "day", 1, labels=False)
+    assert "--unlabelled empty" in mmdpd("evaluate", "rooms", *quick).err
+    scores = json.loads(mmdpd("evaluate", "rooms", "--unlabelled", "empty", "--json", *quick).out)
+    assert scores["bias"] == scores["fp"] > 0
+
+
+@pytest.mark.slow
 def test_the_page_opens_in_a_browser_with_its_pictures_and_names_as_text(report, tmp_path):
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     if not browser:
@@ -92,11 +124,12 @@ def test_the_page_opens_in_a_browser_with_its_pictures_and_names_as_text(report,
     assert len(page["widths"]) > 7 and min(page["widths"]) > 500
 
 
-def test_videos_and_several_models_need_no_source_and_overwrite_nothing(mmdpd, monkeypatch):
+@pytest.mark.slow
+def test_videos_and_several_models_need_no_source_and_overwrite_nothing(mmdpd, monkeypatch, quick):
     monkeypatch.delenv("MMDPD_DATA", raising=False)
     write_video(Path("clip.mp4"), [texture((64, 48), seed) for seed in range(9)])
-    assert mmdpd("export", "--out", "copy.safetensors").code == 0
-    command = ["analyze", "clip.mp4", "--model", "bundled", "--model", "copy.safetensors"]
+    shutil.copy(quick[1], "copy.safetensors")
+    command = ["analyze", "clip.mp4", *quick, "--model", "copy.safetensors"]
 
     assert mmdpd(*command, "--max-images", 3).out == "analysis/report.html\n"
 
@@ -110,12 +143,12 @@ def test_videos_and_several_models_need_no_source_and_overwrite_nothing(mmdpd, m
     assert "--overwrite" in mmdpd(*command).err
 
 
-def test_broken_labels_are_not_taken_for_none(mmdpd):
+def test_broken_labels_are_not_taken_for_none(mmdpd, quick):
     write_scenes("set", "day", 2, labels=False)
     Path("set/0.xml").write_text("<annotation>")
-    outcome = mmdpd("analyze", "set", "--source", "set")
+    outcome = mmdpd("analyze", "set", "--source", "set", *quick)
     assert (outcome.code, "0.xml" in outcome.err) == (1, True)
-    assert "nor one of shha" in mmdpd("analyze", "nowhere").err
+    assert "nor one of shha" in mmdpd("analyze", "x", "--source", "nowhere", *quick).err
 
 
 def test_the_next_steps_are_commands_that_keep_the_users_options():
@@ -130,7 +163,7 @@ def test_the_next_steps_are_commands_that_keep_the_users_options():
     assert "from 60.0 to 80.0" in steps[0]["reason"]
     assert (cut.paths, cut.min_score) == ([domain.path], 0.2)
     assert (tune.folder, tune.classes, tune.unlabelled) == (domain.path, options["classes"], "skip")
-    assert next_steps(dict(run, scores=dict(f1=95, tp=9, fn=0)), domain, None) == []
+    assert next_steps(dict(run, scores=dict(f1=95, tp=9, fn=0)), domain, "shha") == []
 
 
 def test_models_stand_side_by_side_where_they_differ_most():
@@ -193,17 +226,18 @@ def test_the_proxy_a_distance_gains_nothing_from_recognising_an_image():
     assert proxy_a_distance(images[:3], images[3:]) is None
 
 
-def test_our_own_results_are_taken_neither_for_labels_nor_for_images(mmdpd):
+@pytest.mark.slow
+def test_our_own_results_are_taken_neither_for_labels_nor_for_images(mmdpd, quick):
     write_scenes("set", "day", 1, labels=False)
     assert (
-        mmdpd("predict", "set", "--out", "set/out", "--csv", "--labelme", "--plot", "--fast").code
+        mmdpd("predict", "set", "--out", "set/out", "--csv", "--labelme", "--plot", *quick).code
         == 0
     )
-    command = ["analyze", "set", "--source", "set", "--overwrite", "--out"]
+    command = ["analyze", "set", "--source", "set", *quick, "--overwrite", "--out"]
     for _ in range(2):
         assert mmdpd(*command, "set/report").code == 0
         [domain] = json.loads(Path("set/report/report.json").read_text())["domains"]
         assert (domain["images"], domain["radius"]) == (1, None)
     assert "--classes can't take effect" in mmdpd(*command, "r", "--classes", "head").err
-    assert "0.png: has no labels" in mmdpd("evaluate", "set").err
+    assert "0.png: has no labels" in mmdpd("evaluate", "set", *quick).err
     assert "holds the input" in mmdpd(*command, "set").err

@@ -13,7 +13,7 @@ class Numbering(NamedTuple):
     """The number that a format gives a video's first frame, and how many frames there are."""
 
     first: int | None = None
-    count: int | None = None
+    length: int | None = None
 
 
 def frame_number(name: str) -> int:
@@ -35,7 +35,7 @@ def number_images(
     has_gaps = bool(numbered) and max(numbered) - lowest >= len(numbered)
     in_order = list(numbered.values()) or images
     needed = max(frames) - first + 1
-    if not has_gaps and needed <= len(in_order) == (numbering.count or needed):
+    if not has_gaps and needed <= len(in_order) == (numbering.length or needed):
         return dict(enumerate(in_order, first))
     if first == 0 and lowest == 1:
         raise BadValue(

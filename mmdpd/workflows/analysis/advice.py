@@ -4,21 +4,23 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from mmdpd.formats.labels.layout import is_image_name
+from mmdpd.runtime.names import DEFAULT
 from mmdpd.workflows.analysis.domains import Domain
 
 _WORTH_A_CHANGE = 1  # Points of F1.
 _GOOD_F1 = 90
 
 
-def next_steps(run: dict[str, Any], domain: Domain, model: str | None) -> list[dict[str, str]]:
-    """Each step's reason and command, the cheapest first. `model` is None for the default one."""
+def next_steps(run: dict[str, Any], domain: Domain, model: str) -> list[dict[str, str]]:
+    """Each step's reason and command, the cheapest first."""
     if domain.path is None:  # A public set is for scoring, and nothing is fitted to it.
         return []
     steps = []
-    for reason, verb, *options in _with_labels(run) if "scores" in run else _without_labels():
+    for reason, verb, *options in _with_labels(run) if "scores" in run else _without_labels(domain):
         if verb == "finetune":
             options += _as_flags(domain.label_options)
-        if model:
+        if model != DEFAULT:
             options += ["--model", model]
         command = shlex.join(["mmdpd", verb, str(domain.path), *options])
         steps.append(dict(reason=reason, command=command))
@@ -39,8 +41,14 @@ def _with_labels(run: dict[str, Any]) -> Iterator[tuple[str, ...]]:
         yield reason, "finetune", "--out", "tuned.safetensors"
 
 
-def _without_labels() -> Iterator[tuple[str, ...]]:
-    reason = "To learn what fails, correct some 20 of these drafts in LabelMe, and analyze those."
+def _without_labels(domain: Domain) -> Iterator[tuple[str, ...]]:
+    # A video's drafts come with their frames.
+    has_photos = any(is_image_name(path.name) for path in domain.paths)
+    again = "again with --labels drafts/labelme" if has_photos else "drafts/labelme with"
+    reason = (
+        "To learn what fails, correct some 20 of these drafts in LabelMe and delete the other JSON "
+        f"files. Then analyze {again} --unlabelled skip."
+    )
     yield reason, "predict", "--labelme", "--out", "drafts"
     reason = "If this is one fixed camera, adapt the model to it. That needs no labels."
     yield reason, "adapt", "--out", "adapted.safetensors"

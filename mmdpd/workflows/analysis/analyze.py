@@ -67,8 +67,6 @@ def analyze(
             run = dict(model=name, domain=domain.name, proxy_a_distance=proxy_a_distance(*pair))
             run.update(behaviours[name].summary())
             is_source = has_source and domain is domains[0]
-            steps = (
-                [] if is_source else next_steps(run, domain, None if name == "bundled" else name)
-            )
+            steps = [] if is_source else next_steps(run, domain, name)
             findings["runs"].append({**run, "next_steps": steps})
     return findings
