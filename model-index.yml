@@ -1,2 +1,3 @@
 Import:
   - configs/dpd/metafile.yaml
+  - configs/iim/metafile.yaml

@@ -14,6 +14,7 @@ def succeed(*command, **options):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_an_installed_package_trains_tests_and_predicts(tmp_path, route):
     source, site = tmp_path / "source", tmp_path / "site"
@@ -36,6 +37,8 @@ def test_an_installed_package_trains_tests_and_predicts(tmp_path, route):
 
     command = site / "bin/mmdpd"
     assert installed("-c", "from mmdpd.config import CONFIGS; print(CONFIGS)").startswith(str(site))
+    usage = shell(site / "mmdpd/.mim/tools/dist_train.sh", "mine.py", 2, PYTHON="echo").stdout
+    assert f"{site}/mmdpd/.mim/tools/train.py mine.py" in usage
     checkpoint = installed(command, "train", "mine.py", *as_flags(TINY)).strip()
     assert "| fog " in installed(command, "test", "dpd_demo", checkpoint, "--targets", "fog")
     assert installed(command, "predict", "blank.png") == "0\tblank.png\n"

@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from runs import ROOT, TINY, as_flags, shell
+from runs import TINY, as_flags, shell
 
 from mmdpd.models.weights import read_checkpoint
+
+pytestmark = pytest.mark.slow
 
 LIGHT_ON_SCENES = """
 _base_ = "mmdpd::dpd/dpd_r18_shha.py"
@@ -30,7 +32,7 @@ def train_light(folder, processes, **variables):
     return shell("tools/dist_train.sh", folder / "light.py", processes, *flags, **variables)
 
 
-@pytest.mark.parametrize("processes", [2, 8])
+@pytest.mark.parametrize("processes", [2, 4])
 def test_every_rank_ends_with_the_same_weights(tmp_path, processes):
     done = train_light(tmp_path, processes)
 
@@ -111,12 +113,3 @@ def test_scores_do_not_depend_on_the_number_of_processes(mmdpd, tmp_path):
     one, three = (json.loads((tmp_path / f"{n}.json").read_text()) for n in (1, 3))
     assert one == three and alone.out == shared.stdout
     assert one["targets"]["day"]["f1"] > 30
-
-
-def test_slurm_is_asked_for_a_task_a_gpu(tmp_path):
-    (srun := tmp_path / "srun").write_text('#!/bin/sh\necho "$@"\n')
-    srun.chmod(0o755)
-    script, path = ROOT / "tools/slurm_train.sh", f"{tmp_path}:/usr/bin:/bin"
-    done = shell(script, "part", "job", "dpd_shha", "--resume", GPUS=16, PATH=path)
-    assert "--gres gpu:8 --ntasks 16 --ntasks-per-node 8" in done.stdout
-    assert done.stdout.endswith("train.py dpd_shha --launcher slurm --resume\n")

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from mmengine.config import Config
+from mmengine import Config, load
 
 from mmdpd import InputError
 from mmdpd.config import CONFIGS, load_config, unscoped
@@ -14,11 +14,11 @@ DEMO = '_base_ = "mmdpd::dpd/dpd_demo.py"\n'
 def mine(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def load(text, options=None, base=None, name="mine.py"):
+    def written(text, options=None, base=None, name="mine.py"):
         Path(name).write_text(text)
         return load_config(name, options, base)
 
-    return load
+    return written
 
 
 def test_a_shipped_base_gives_the_same_settings_by_either_name(mine):
@@ -93,3 +93,18 @@ def test_an_optional_target_is_overridden_as_any_other():
 def test_the_generator_learns_at_a_tenth_of_the_learners_rate_or_less(path):
     rates = load_config(str(path)).optim_wrapper.paramwise_cfg.custom_keys
     assert 0 < rates.generator.lr_mult <= 0.1001 * rates.threshold.lr_mult
+
+
+def test_the_model_index_names_configs_that_exist_and_each_folder_has_a_readme():
+    root = CONFIGS.parent
+    metafiles = [load(root / name) for name in load(root / "model-index.yml")["Import"]]
+    listed = [model["Config"] for metafile in metafiles for model in metafile["Models"]]
+    assert len(listed) >= 10 and all((root / name).is_file() for name in listed)
+    assert [path for path in CONFIGS.glob("[!_]*/") if not (path / "README.md").exists()] == []
+
+
+def test_the_printed_config_is_the_resolved_one(mmdpd):
+    printed = mmdpd("config", "dpd_l1_only", "--base", "study", "--cfg-options", "log_level=DEBUG")
+    Path("printed.py").write_text(printed.out)
+    expected = load_config("dpd_l1_only", {"log_level": "DEBUG"}, "study")
+    assert load_config("printed.py").to_dict() == expected.to_dict()

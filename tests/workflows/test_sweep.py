@@ -32,6 +32,7 @@ def write_configs(folder):
         (folder / f"{name}.py").write_text(f'_base_ = "mmdpd::dpd/dpd_demo.py"\n{body}\n')
 
 
+@pytest.mark.slow
 def test_a_sweep_shares_its_erm_phase_outlives_a_failure_and_repeats_nothing(mmdpd, tmp_path):
     write_configs(tmp_path)
 
@@ -66,6 +67,7 @@ def test_a_sweep_shares_its_erm_phase_outlives_a_failure_and_repeats_nothing(mmd
         assert "another sweep" in mmdpd("sweep", "dpd.py", *FLAGS).err
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_goes_on_from_its_last_checkpoint(tmp_path):
     write_configs(tmp_path)
     command = [sys.executable, "-m", "mmdpd", "sweep", "killer.py", *FLAGS]
