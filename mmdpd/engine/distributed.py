@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 import subprocess
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -115,12 +116,14 @@ class AnyDeviceDDP(MMDistributedDataParallel):
     def __init__(self, module: nn.Module, device_ids: list[int]) -> None:
         # mmengine has put the model on Apple's MPS if it could, where gloo can't follow.
         on_gpu = next(module.parameters()).is_cuda
-        super().__init__(
-            nn.SyncBatchNorm.convert_sync_batchnorm(module) if on_gpu else module.cpu(),
-            device_ids=device_ids if on_gpu else None,
-            broadcast_buffers=False,
-            find_unused_parameters=True,  # The generator rests during the ERM phase.
-        )
+        # torch 2.13 deprecates `broadcast_buffers` for an argument that 2.11 lacks.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            super().__init__(
+                nn.SyncBatchNorm.convert_sync_batchnorm(module) if on_gpu else module.cpu(),
+                device_ids=device_ids if on_gpu else None,
+                broadcast_buffers=False,
+                find_unused_parameters=True,  # The generator rests during the ERM phase.
+            )
 
     def train_step(self, data: Any, optim_wrapper: Any) -> dict[str, Tensor]:
         logged = super().train_step(data, optim_wrapper)

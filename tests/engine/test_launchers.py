@@ -51,11 +51,14 @@ def test_each_launcher_trains_with_the_configs_dist_cfg(launcher, tmp_path, port
     config = tiny_config(tmp_path / "run", **options, **{"train_cfg.max_iters": 1})
     start = torch.distributed.init_process_group
 
-    with patch("torch.distributed.init_process_group", wraps=start) as started:
+    def start_on_port(*arguments, **settings):
+        assert os.environ["MASTER_PORT"] == str(port)
+        start(*arguments, **settings)
+
+    with patch("torch.distributed.init_process_group", wraps=start_on_port) as started:
         assert train(config, launcher).name == "best.pth"
 
     started.assert_called_once_with("gloo", timeout=timedelta(seconds=77))
-    assert os.environ["MASTER_PORT"] == str(port)
     assert "run on CPUs" in caplog.text
 
 
