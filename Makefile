@@ -1,7 +1,7 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
-DEMO := work_dirs/dpd_demo
+DEMO := work_dirs/demo
 
 .PHONY: install demo quick test
 
@@ -16,11 +16,10 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/mmdpd train dpd_demo --work-dir $(DEMO)
-	$(BIN)/mmdpd test dpd_demo $(DEMO)/best.pth --work-dir $(DEMO) --show-dir $(DEMO)/pictures \
-		> $(DEMO)/scores.md
-	@cat $(DEMO)/scores.md
-	@echo "The table is in $(DEMO)/scores.md. Look at $(DEMO)/pictures/night/0.jpg."
+	$(BIN)/mmdpd sweep iim_demo dpd_demo --out $(DEMO)
+	$(BIN)/mmdpd test dpd_demo $(DEMO)/runs/dpd_demo/seed_0/last.pth --targets night \
+		--out $(DEMO)/night.json --show-dir $(DEMO)/pictures > /dev/null
+	@echo "The tables are in $(DEMO)/tables.md. Look at $(DEMO)/pictures/night/0.jpg."
 
 quick: install
 	$(BIN)/pytest -m "not slow"

@@ -1,30 +1,8 @@
 # DPD on generated daylight scenes, tested on other generated cameras. It downloads nothing.
-_base_ = "./dpd_r18_shha.py"
+_base_ = "../iim/iim_demo.py"
 
 model = dict(
-    locator=dict(
-        backbone=dict(frozen_stages=-1, base_channels=32, stem_channels=32),
-        backbone_weights=None,
-        neck=dict(in_channels=(32, 64, 128)),
-    ),
+    type="DPD",
+    generator=dict(type="DPDGeneratorHead", in_channels=64, channels=(16, 16), gain=1),
 )
-train_pipeline = [
-    dict(type="LoadTrainImage"),
-    dict(type="RandomScaledCrop", size=128, scales=(0.8, 2.2)),
-    dict(type="ColourJitter"),
-    dict(type="PackTrainInputs", max_radius=5),
-]
-scenes = dict(type="GeneratedCrowdDataset")
-train_dataloader = dict(dataset=dict(scenes, count=48, pipeline=train_pipeline))
-val_dataloader = dict(dataset=dict(scenes, count=8))
-night = dict(scenes, camera="night", pipeline=_base_.test_pipeline)
-test_dataloader = dict(dataset=dict(night, _delete_=True))
-targets = dict(
-    _delete_=True,
-    day=dict(scenes, camera="day"),
-    night=dict(scenes, camera="night"),
-    fog=dict(scenes, camera="fog"),
-    far=dict(scenes, camera="far"),
-)
-train_cfg = dict(max_iters=600)
-optim_wrapper = dict(optimizer=dict(lr=5e-3))
+default_hooks = dict(momentum=dict(type="MomentumHook", momentum=0.99, start=0.5))

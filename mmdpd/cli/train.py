@@ -8,7 +8,7 @@ from mmdpd.cli.run_options import add_config_options, add_run_options, config_fr
 def add_arguments(parser: ArgumentParser) -> None:
     add_config_options(parser)
     add_run_options(parser)
-    parser.add_argument("--resume", action="store_true", help="go on from the work dir's last.pth")
+    parser.add_argument("--resume", action="store_true", help="go on from the latest checkpoint")
     parser.add_argument(
         "--backbone-weights",
         metavar="FILE|none",
@@ -23,7 +23,7 @@ def run(args: Namespace) -> int:
     from mmdpd.engine.runs import train
 
     config = config_from(args, any_segmentor=not args.backbone_weights)
-    config.resume = args.resume or config.resume
+    config.resume = args.resume or config.get("resume", False)
     locator = config.model.get("locator")
     if args.backbone_weights == "none":
         locator.backbone_weights = None

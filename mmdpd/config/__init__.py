@@ -32,8 +32,6 @@ def load_config(
                 raise InputError(f"{path}: --base is for configs that inherit from the study's.")
             read = Config.fromfile(source)
             config = Config(read.to_dict(), read.text, path) if base else read
-            # mmengine would hand this mark to the function as an argument.
-            (config.get("train_dataloader") or {}).get("collate_fn", {}).pop("_scope_", None)
             check_names(config, options or {})
             config.merge_from_dict(dict(options or {}))
             _adopt_test_set(config, next(shipped_ancestors(source), None))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mmengine.dist import broadcast_object_list
 from mmengine.hooks import Hook
 from mmengine.runner import IterBasedTrainLoop, Runner
 
@@ -56,4 +57,6 @@ class SecondCropHook(Hook):
 def _endless(runner: Runner, dataloader: dict, stream: int) -> Iterator:
     """Batches with a seed of their own, which moves on when a run is resumed."""
     config = {"sampler": dict(type="InfiniteSampler", shuffle=True), **dataloader}
-    return iter(runner.build_dataloader(config, runner.seed + runner.iter + stream))
+    # Ranks may have seeds of their own, but must cut their shards from one and the same shuffle.
+    broadcast_object_list(seed := [runner.seed + runner.iter + stream])
+    return iter(runner.build_dataloader(config, seed[0]))

@@ -110,6 +110,7 @@ def test_the_targets_labels_are_never_opened(tmp_path, frames):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["leco/cdan_leco", "baselines/coral"])
 def test_two_processes_end_with_the_same_weights(name, tmp_path, frames):
     (tmp_path / "mine.py").write_text(
@@ -129,5 +130,7 @@ def test_two_processes_end_with_the_same_weights(name, tmp_path, frames):
     done = shell(*command, *as_flags(options))
 
     assert done.returncode == 0, done.stderr
-    first, second = (torch.load(tmp_path / f"run/rank_{rank}.pt")["weights"] for rank in (0, 1))
-    torch.testing.assert_close(first, second, rtol=0, atol=0)
+    first, second = (torch.load(tmp_path / f"run/rank_{rank}.pt") for rank in (0, 1))
+    torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
+    if name.startswith("leco"):  # Each pass over the two frames gives each rank another.
+        assert [1 - index for index in first["target_images"]] == second["target_images"]

@@ -2,14 +2,16 @@
 
 import os
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
 import torch
+from mmengine.config import Config
 from mmengine.hooks import Hook
 from mmengine.runner import CheckpointLoader, Runner
 from probes import Stop, Trap, record
-from runs import ROOT, shell, tiny_config
+from runs import ROOT, TINY, shell, tiny_config
 
 from mmdpd import InputError
 from mmdpd.engine.runs import running, train
@@ -30,9 +32,7 @@ BY_EPOCH = {
 
 def configured(work_dir, options, **more):
     config = tiny_config(work_dir, **more)
-    config.merge_from_dict(
-        {key: dict(v) if isinstance(v, dict) else v for key, v in options.items()}
-    )
+    config.merge_from_dict(deepcopy(options))
     return config
 
 
@@ -136,9 +136,12 @@ def test_a_file_runs_no_code_inside_a_run_and_loads_as_ever_outside(tmp_path, mo
 
 
 def test_a_bare_runners_stock_checkpoint_opens(tmp_path):
-    config = configured(tmp_path, STOCK_SAVING, **{"train_cfg.max_iters": 2})
+    (tmp_path / "mine.py").write_text('_base_ = "mmdpd::dpd/dpd_demo.py"')
+    config = Config.fromfile(tmp_path / "mine.py")
+    config.merge_from_dict({**TINY, "train_cfg.max_iters": 2, "work_dir": str(tmp_path / "run")})
+    config.merge_from_dict(deepcopy(STOCK_SAVING))
     Runner.from_cfg(config).train()
-    assert scores(config, tmp_path / "iter_2.pth")["images"] == 1
+    assert scores(config, tmp_path / "run/iter_2.pth")["images"] == 1
 
 
 HOST = """

@@ -1,6 +1,7 @@
 import errno
 import json
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,9 @@ from PIL import Image
 from probes import Recorder, Stop, Trap, record
 from runs import TINY, as_flags, tiny_config
 
-from mmdpd import InputError
+from mmdpd import InputError, Locator
 from mmdpd.config import load_config
+from mmdpd.datasets.generated import GeneratedCrowdDataset
 from mmdpd.engine.runs import running, train
 from mmdpd.formats.nwpu_text import read_predictions
 from mmdpd.models.weights import read_checkpoint
@@ -175,6 +177,7 @@ def test_a_second_run_in_one_folder_keeps_the_firsts_checkpoints(tmp_path):
     assert [path.read_bytes() for path in tmp_path.glob("earlier/*/best.pth")] == [first]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dpd_shha", "dpd_r18_shha", "heads_r18_shha"])
 def test_each_network_trains_on_empty_and_tiny_images_under_a_bare_runner(name, tmp_path):
     for n, size in enumerate([(1, 1), (20, 9), (90, 70)]):
@@ -243,6 +246,23 @@ def test_test_scores_what_it_finds_and_names_what_it_does_not(mmdpd, run, work_d
 def test_a_misspelt_setting_gets_a_message(mmdpd, option, message):
     outcome = mmdpd("train", "dpd_demo", *as_flags(TINY), option)
     assert outcome.code == 1 and message in outcome.err.splitlines()[-1]
+
+
+def test_tta_scores_as_the_mirror_averaged_locator_does(mmdpd):
+    stored = Path(__file__).parents[1] / "stored/0.3.0"
+    command = ["test", stored / "tiny.py", stored / "last.pth", "--work-dir", "."]
+    command += as_flags({"targets.day.camera": "fog"})
+    locator = Locator(stored / "model.safetensors")
+    scene = GeneratedCrowdDataset("fog", 1)[0]["inputs"]
+
+    counts = []
+    for flags in ([], ["--tta"]):
+        assert mmdpd(*command, *flags, "--submission-dir", "sent").code == 0
+        [heads] = read_predictions(Path("sent/day.txt")).values()
+        counts.append(len(heads))
+        locator.pipeline = replace(locator.pipeline, mirror=bool(flags))
+        assert len(heads) == pytest.approx(len(locator(scene)), abs=1)
+    assert counts[0] != counts[1]
 
 
 def test_a_config_in_the_work_dir_is_not_overwritten(mmdpd, tmp_path):

@@ -4,12 +4,14 @@ import os
 import signal
 import time
 from copy import deepcopy
+from itertools import islice
 from pathlib import Path
 
 import torch
 from mmengine.fileio import LocalBackend
 from mmengine.hooks import Hook
 
+from mmdpd.engine.batches import TargetHook
 from mmdpd.engine.distributed import unwrapped
 from mmdpd.engine.runs import running
 from mmdpd.registry import HOOKS
@@ -64,6 +66,10 @@ class SaveEachRank(Hook):
         state = dict(
             weights=unwrapped(runner.model).state_dict(), batch=runner.train_dataloader.batch_size
         )
+        for hook in runner.hooks:
+            if isinstance(hook, TargetHook):
+                sampler = hook.batches._index_sampler.sampler
+                state["target_images"] = list(islice(sampler._indices_of_rank(), 20))
         torch.save(state, Path(runner.work_dir, f"rank_{runner.rank}.pt"))
 
 

@@ -1,7 +1,6 @@
 # ShanghaiTech A as the source, and every dataset as a target. A recipe adds its crops and batch.
 train_dataloader = dict(
     sampler=dict(type="InfiniteSampler", shuffle=True),
-    collate_fn=dict(type="default_collate"),
     dataset=dict(type="ShanghaiTechDataset", split="train", _scope_="mmdpd"),
 )
 val_dataloader = dict(
