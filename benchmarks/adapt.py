@@ -38,7 +38,7 @@ CAMERAS = dict(
 WITH_SOURCE = [name + leco for name in ("mcc", "bnm", "cdan") for leco in ("", "_leco")]
 ADAPT_FLAGS = dict(
     adapt=[],
-    adapt_without_leco=["--cfg-options", "model.adaptation.weight=0"],
+    adapt_leco=["--leco"],
     adapt_keep_still=["--keep-still"],
 )
 ROWS = ["none", "bn", *WITH_SOURCE, *ADAPT_FLAGS]

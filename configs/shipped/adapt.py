@@ -17,24 +17,7 @@ train_pipeline = [
 frames = dict(_delete_=True, type="ModelLabelledDataset", split="train", pipeline=train_pipeline)
 train_dataloader = dict(dataset=frames)
 
-model = dict(
-    type="LeCo",
-    target_statistics=True,  # The labelled crops are of the same frames.
-    loss=dict(l1=0),  # Against soft labels, it would drive a learned threshold over the heads.
-    adaptation=dict(type="LeCoLoss", weight=3, per_class=True, batch=36),
-    strong_view=dict(type="StrongView", transforms=photometry),
-)
-default_hooks = dict(
-    target=dict(
-        type="TargetHook",
-        dataloader=dict(
-            batch_size=2,
-            dataset=dict(
-                type="ModelLabelledDataset",
-                pipeline=[dict(type="LoadTrainImage"), crop, dict(type="PackTrainInputs")],
-            ),
-        ),
-    )
-)
+# Against soft labels, L1 would drive a learned threshold over the heads.
+model = dict(loss=dict(l1=0))
 train_cfg = dict(max_iters=400)
 optim_wrapper = dict(optimizer=dict(lr=3e-4))

@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mmdpd.cli import report
 from mmdpd.cli.label_options import add_label_options, label_options, refuse_unused
@@ -14,6 +15,9 @@ from mmdpd.cli.model_options import (
 )
 from mmdpd.cli.run_options import add_cfg_options, config_from
 
+if TYPE_CHECKING:
+    from mmdpd.workflows.adaptation.adapt import Adapted
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -21,6 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_model_output(parser)
     add_model_options(parser)
+    parser.add_argument(
+        "--teacher", metavar="NAME|FILE", help="label the frames with this model, such as large"
+    )
     parser.add_argument(
         "--source",
         type=Path,
@@ -30,8 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--keep-still",
         action="store_true",
-        help="don't take the few heads that never move for mannequins and posters",
+        help="don't take the few heads that stay for a long time for mannequins and posters",
     )
+    parser.add_argument("--leco", action="store_true", help="add LeCo's loss; slower")
     parser.add_argument(
         "--steps", type=positive_integer, metavar="N", help="default: as in shipped/adapt.py"
     )
@@ -40,29 +48,47 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from mmdpd.formats.files import STILL_PLACES, check_writable
+    from mmdpd.runtime.locator import Locator
     from mmdpd.runtime.model_file import ModelFile
+    from mmdpd.visualization.pictures import save_picture
     from mmdpd.workflows.adaptation.adapt import adapt
 
-    out, config = model_output(args), config_from(args, "shipped/adapt")
+    options = label_options(args)
+    if not args.source:
+        refuse_unused(options, "it is for the labels of --source")
+    out = model_output(args)
+    config = config_from(args, "shipped/adapt_leco" if args.leco else "shipped/adapt")
+    check_writable(picture := out.with_name(out.stem + STILL_PLACES))
     config.labelling.keep_still |= args.keep_still
     config.train_cfg.max_iters = args.steps or config.train_cfg.max_iters
-    if not args.source:
-        refuse_unused(label_options(args), "it is for the labels of --source")
-    source = args.source and dict(
-        type="CrowdDataset", data_root=str(args.source), **label_options(args)
-    )
-    adapted = adapt(ModelFile.read(args.model), args.paths, config, source)
+    source = args.source and dict(type="CrowdDataset", data_root=str(args.source), **options)
+    teacher = Locator(args.teacher) if args.teacher else None
+    adapted = adapt(ModelFile.read(args.model), args.paths, config, source, teacher)
     adapted.model.save(out)
-    if adapted.collapse:
-        report(f"warning: not adapted, as {adapted.collapse}. {out} has the starting weights.")
+    if adapted.places is None:
+        picture.unlink(missing_ok=True)  # It was of the model that has just been replaced.
     else:
-        print(f"Adapted to {adapted.heads:,} heads in {adapted.frames} frames.", file=sys.stderr)
-        if adapted.fixtures:
-            print(
-                f"About {adapted.fixtures / adapted.frames:.1f} more heads in each frame never "
-                "moved, and were learned as background. If they are people, run again with "
-                "--keep-still.",
-                file=sys.stderr,
-            )
+        save_picture(picture, adapted.places)
+    _describe(adapted, out, picture)
     print(out)
     return 0
+
+
+def _describe(adapted: "Adapted", out: Path, picture: Path) -> None:
+    if adapted.collapse:
+        report(f"warning: not adapted, as {adapted.collapse}. {out} has the starting weights.")
+        return
+    lines = [f"Adapted to {adapted.heads:,} heads in {adapted.frames} frames."]
+    if adapted.places is not None:
+        lines.append(
+            f"The places in {picture} stayed the same for a long time, and were learned as "
+            f"background: about {adapted.fixtures / adapted.frames:.1f} heads in each frame."
+        )
+    elif adapted.in_doubt:
+        lines.append(
+            f"About {adapted.in_doubt / adapted.frames:.1f} heads in each frame never moved, and "
+            "stay heads, as the frames don't show that much time has passed. To have mannequins "
+            "and posters learned as background, give 80 frames over an hour or more."
+        )
+    print(*lines, sep="\n", file=sys.stderr)

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from mmdpd.errors import InputError
 
+STILL_PLACES = ".still-places.jpg"  # How the name of the picture that `adapt` saves ends.
 _MARKER = ".mmdpd-results"
 # What `predict` leaves in a folder that may be the user's own.
 _LOOSE_RESULTS = ("predictions.jsonl", "counts.csv", "points.csv", "counts.png", "nwpu.txt")
@@ -67,6 +68,8 @@ def mark_as_results(folder: Path) -> None:
 
 
 def is_result(path: Path) -> bool:
+    if path.name.endswith(STILL_PLACES):
+        return True
     is_loose = path.name in _LOOSE_RESULTS
     return (path.with_name("predictions.jsonl") if is_loose else path / _MARKER).exists()
 

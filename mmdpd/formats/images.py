@@ -3,7 +3,8 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import datetime
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -76,6 +77,15 @@ def read_header(path: Path) -> ImageHeader:
         header = ImageHeader(image.size, orientation)
         # Pillow states a TIFF's size as turned already.
         return ImageHeader(header.upright_wh, orientation) if image.format == "TIFF" else header
+
+
+def read_time(path: Path) -> datetime | None:
+    """When a photo was taken, by its camera's clock, if its EXIF says."""
+    with _open(path) as image:
+        details = Image.Image.getexif(image).get_ifd(ExifTags.IFD.Exif)
+    with suppress(KeyError, TypeError, ValueError):
+        return datetime.strptime(details[ExifTags.Base.DateTimeOriginal], "%Y:%m:%d %H:%M:%S")
+    return None
 
 
 def read_image(path: Path, upright: bool = True) -> np.ndarray:

@@ -45,10 +45,7 @@ def draw_matches(image: np.ndarray, predicted: Heads, truth: Heads, radius: Radi
 def draw_labels(image: np.ndarray, heads: Heads, mask: np.ndarray) -> np.ndarray:
     """Labels, with their boxes, beside the training mask that is drawn from them."""
     canvas, scale = _canvas(image)
-    if heads.sizes is not None:
-        corners = np.hstack([heads.points - heads.sizes / 2, heads.points + heads.sizes / 2])
-        for box in np.rint(corners[~np.isnan(corners).any(1)] * scale).astype(int).tolist():
-            cv2.rectangle(canvas, box[:2], box[2:], TEAL, 1 + max(canvas.shape) // 2000)
+    _add_boxes(canvas, scale, heads, TEAL)
     masked = image // 3
     masked[mask] = YELLOW
     return np.hstack([_mark(canvas, scale, [(heads, TEAL, "labelled")]), _canvas(masked)[0]])
@@ -60,6 +57,18 @@ def draw_crop(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
     for label, colour in ((1, YELLOW), (255, MAGENTA)):
         tinted[labels == label] = (image[labels == label] + 2 * np.array(colour)) // 3
     return np.hstack([image, tinted])
+
+
+def draw_places(views: Sequence[tuple[np.ndarray, Heads]]) -> np.ndarray:
+    """Images, one below the other, with boxes around what was learned as background."""
+    pictures = []
+    for image, places in views:
+        canvas, scale = _canvas(image)
+        _add_boxes(canvas, scale, places, MAGENTA)
+        legend = [("learned as background", MAGENTA)]
+        pictures.append(_add_legend(canvas, legend, max(canvas.shape) / 46))
+    width = max(picture.shape[1] for picture in pictures)
+    return np.vstack([np.pad(p, ((0, 0), (0, width - p.shape[1]), (0, 0))) for p in pictures])
 
 
 def draw_map(values: np.ndarray) -> np.ndarray:
@@ -92,6 +101,13 @@ def _canvas(image: np.ndarray) -> tuple[np.ndarray, float]:
     size_wh = max(1, round(width * scale)), max(1, round(height * scale))
     interpolation = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     return cv2.resize(image, size_wh, interpolation=interpolation), scale
+
+
+def _add_boxes(canvas: np.ndarray, scale: float, heads: Heads, colour: Colour) -> None:
+    if heads.sizes is not None:
+        corners = np.hstack([heads.points - heads.sizes / 2, heads.points + heads.sizes / 2])
+        for box in np.rint(corners[~np.isnan(corners).any(1)] * scale).astype(int).tolist():
+            cv2.rectangle(canvas, box[:2], box[2:], colour, 1 + max(canvas.shape) // 2000)
 
 
 def _mark(

@@ -41,7 +41,7 @@ def write_video(path, frames, rate=10, codec="libx264", matrix=None, format=None
             stream.set_display_matrix([a, b, 0, c, d, 0, 0, 0, 2**30])
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
-            frame.pts, frame.time_base = index, Fraction(1, rate)
+            frame.pts, frame.time_base = index, 1 / Fraction(rate)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
