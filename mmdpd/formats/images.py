@@ -30,6 +30,8 @@ _FORMAT_OF = {
 }
 # A file's content says what it is. One of these says that a file which won't open is damaged.
 IMAGE_SUFFIXES = frozenset([*_FORMAT_OF, ".mpo", ".heic", ".heif", ".hif"])
+# Files with these aren't looked into where labels must play no part.
+LABEL_SUFFIXES = frozenset([".csv", ".json", ".mat", ".npy", ".tsv", ".txt", ".xml"])
 _PILLOWS_LIMIT = threading.RLock()
 
 
@@ -62,11 +64,12 @@ def image_kind(path: Path) -> ImageKind | None:
 
 
 def find_images(folder: Path) -> list[Path]:
-    """The images below a folder, damaged ones too, in natural order."""
+    """The images below a folder, damaged ones too, in natural order. No label file is opened."""
     return [
         path
         for path in list_folder(folder).files
-        if path.suffix.lower() in IMAGE_SUFFIXES or image_kind(path)
+        if (suffix := path.suffix.lower()) in IMAGE_SUFFIXES
+        or (suffix not in LABEL_SUFFIXES and image_kind(path))
     ]
 
 

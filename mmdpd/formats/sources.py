@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -72,10 +72,11 @@ class Frame:
         return self.pixels.shape[1], self.pixels.shape[0]
 
 
-def find_sources(paths: Sequence[Path]) -> list[Source]:
+def find_sources(paths: Sequence[Path], unopened: Collection[str] = ()) -> list[Source]:
     """Each image and video once, in the order given. What is passed over goes to the summary.
 
-    A file that is missing or damaged is listed too, and is reported when it is read.
+    A file that is missing or damaged is listed too, and is reported when it is read. One with
+    an `unopened` suffix is passed over unseen.
     """
     files: dict[Path, Path] = {}
     set_aside: list[Path] = []
@@ -84,7 +85,9 @@ def find_sources(paths: Sequence[Path]) -> list[Source]:
         set_aside += hidden
         for file in found:
             files.setdefault(Path(os.path.normpath(file.absolute())), file)
-    kinds = {file: _kind(file) for file in files.values()}
+    kinds = {
+        file: "other" if file.suffix.lower() in unopened else _kind(file) for file in files.values()
+    }
     _mention("Passed over, as hidden or earlier results", [p for p in set_aside if p not in kinds])
     for kind, what in _NOT_READ.items():
         _mention(what, [file for file in kinds if kinds[file] == kind])
@@ -113,7 +116,7 @@ def _kind(path: Path) -> Literal["image", "pages", "video", "other"]:
     is_named_as_image = path.suffix.lower() in IMAGE_SUFFIXES
     if (image := image_kind(path)) is None:
         return "video" if is_video(path) else "image" if is_named_as_image else "other"
-    if image.format == "TIFF" and image.has_more:
+    if image.has_more and image.format in ("AVIF", "HEIF", "TIFF"):
         return "pages"
     is_animation = image.has_more and image.format in ("GIF", "PNG", "WEBP")
     # Motion JPEG starts as a photo does, and a photo may have more JPEGs after its own.

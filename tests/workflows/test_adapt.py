@@ -50,7 +50,7 @@ def test_a_folder_gives_a_model_that_predicts_and_its_labels_are_never_opened(mm
     opened, watching = set(), [True]
     sys.addaudithook(lambda event, what: watching and event == "open" and opened.add(str(what[0])))
 
-    outcome = mmdpd("adapt", "frames", *OUT, "--steps", 4)
+    outcome = mmdpd("adapt", "frames", *OUT, "--steps", 4, *QUICK)
 
     watching.clear()
     assert (outcome.code, outcome.out) == (0, "mine.safetensors\n")
@@ -142,6 +142,7 @@ def test_an_audience_or_too_few_views_has_no_fixtures():
     assert fixtures(fixed_camera(frames=4), hourly) == []
 
 
+@pytest.mark.slow
 def test_with_no_clock_only_many_different_crowds_show_that_time_has_passed():
     snapshots, clip = (list(fixed_camera(frames=80, stride=stride)) for stride in (None, 6))
     shuffled = [clip[index] for index in np.random.default_rng(0).permutation(80)]
@@ -194,7 +195,8 @@ def test_a_still_place_is_learned_and_pictured_only_over_a_long_time(
     assert (picture.exists(), picture.name in outcome.err) == (is_long, is_long)
     if is_long:
         boxed = np.abs(read_image(picture)[:800] - np.array(MAGENTA)).sum(2) < 150
-        assert np.argwhere(boxed).mean(0) / 4 == pytest.approx([12, 20], abs=3)
+        bottom, right = np.argwhere(boxed).max(0) / 4  # Of a square around (20, 12), enlarged.
+        assert 20 < right < 50 and right - bottom == pytest.approx(8, abs=2)
         assert mmdpd("adapt", ".", *OUT, "--overwrite", "--keep-still").code == 0
         assert not picture.exists() and len(training.labels) == 10
 

@@ -13,7 +13,7 @@ from mmdpd.datasets.model_labelled import save_model_labels
 from mmdpd.engine.guard import Diverged
 from mmdpd.engine.testing import build_dataset
 from mmdpd.errors import InputError
-from mmdpd.formats.images import read_image
+from mmdpd.formats.images import LABEL_SUFFIXES, read_image
 from mmdpd.formats.sources import find_sources
 from mmdpd.heads import Heads
 from mmdpd.runtime.locator import Locator
@@ -62,7 +62,8 @@ def adapt(
         teacher: What labels the frames, in place of the model itself.
     """
     names, settings = ", ".join(map(str, paths)), config.labelling
-    sources, source_images = find_sources(paths), len(build_dataset(source)) if source else 0
+    sources = find_sources(paths, unopened=LABEL_SUFFIXES)
+    source_images = len(build_dataset(source)) if source else 0
     with TemporaryDirectory() as folder:
         labeller = teacher or Locator(model)
         frames = label_frames(labeller, sources, settings.frames, settings.ramp[0], Path(folder))
