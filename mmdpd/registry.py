@@ -12,7 +12,8 @@ import mmdpd.config  # noqa: F401  Lets a config inherit from "mmdpd::...".
 
 
 def _child(parent: Registry, *locations: str) -> Registry:
-    return Registry(parent.name, parent=parent, scope="mmdpd", locations=list(locations))
+    # With no location at all, mmengine would look for a `mmdpd.utils`, and warn.
+    return Registry(parent.name, parent=parent, scope="mmdpd", locations=[*locations] or [__name__])
 
 
 def own_scope() -> AbstractContextManager:

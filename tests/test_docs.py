@@ -74,6 +74,10 @@ def test_the_page_on_extending(mmdpd, tmp_path, monkeypatch):
     outputs = follow("extending.md", mmdpd, {**options, "default_hooks.logger.interval": 1})
 
     assert "loss_mirror" in outputs["mmdpd train mirror.py"].err
+    assert all(
+        term in outputs["mmdpd train combined.py"].err
+        for term in ("loss_doubt", "loss_coral", "loss_proxy_dice")
+    )
     assert Path(sys.modules["my_parts"].__file__).parent == tmp_path
 
 

@@ -17,6 +17,7 @@ from mmdpd.engine.loading import loading_no_code
 from mmdpd.engine.runner import PlainSpokenRunner
 from mmdpd.errors import InputError
 from mmdpd.formats.files import holding
+from mmdpd.methods.method import has_second_phase
 
 
 @contextmanager
@@ -62,6 +63,9 @@ def _for_runner(config: Config, launcher: str) -> Config:
         "guard": dict(type="mmdpd.GuardHook"),
         **(settings.get("default_hooks") or {}),
     }
+    hooks = [*settings["default_hooks"].values(), *(settings.get("custom_hooks") or ())]
+    if has_second_phase(settings.get("model", {})) and "MomentumHook" not in str(hooks):
+        settings["default_hooks"].setdefault("momentum", dict(type="mmdpd.MomentumHook"))
     source = Path(config.filename or "config.py")
     if source.parent.resolve() == Path(config.work_dir).resolve():
         # The Runner saves the config in the work dir under its own name, which is the user's file.

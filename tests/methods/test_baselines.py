@@ -17,10 +17,13 @@ from mmdpd.methods.baselines.coral import coral_penalty
 from mmdpd.methods.baselines.efdm import mix_sorted
 from mmdpd.methods.baselines.environments import density_bands
 from mmdpd.methods.baselines.irm import irm_penalty
+from mmdpd.methods.method import has_second_phase, starts_as_erm
+from mmdpd.models import ERM
 from mmdpd.models.backbones.pooling import SlicedMaxPool
 from mmdpd.models.decode_heads.maps import Maps
 from mmdpd.models.losses.dice import dice_loss
 from mmdpd.models.segmentors.terms import Batch
+from mmdpd.models.targets import as_samples
 from mmdpd.registry import MODELS
 
 
@@ -231,6 +234,31 @@ def test_methods_combine_in_a_config_over_one_pass():
 
     assert {"loss_coral", "loss_irm", "loss_momentum", "loss_proxy_dice"} <= losses.keys()
     assert passes == [7]
+
+
+def test_a_loss_that_would_leave_out_the_terms_is_refused():
+    class Own(ERM):
+        def loss(self, images, targets):
+            return self.supervised_loss(self.locator(images), targets)
+
+    model, (images, targets) = tiny_config("unused").model, batch()
+    own = Own(model.locator, model.loss, terms=dict(irm=dict(type="IRM")))
+    with pytest.raises(InputError, match="doesn't call ERM's"):
+        own(images.permute(0, 3, 1, 2), as_samples(targets), mode="loss")
+
+
+@pytest.mark.parametrize(
+    ("model", "as_erm", "second_phase"),
+    [
+        (dict(type="ERM"), True, False),
+        (dict(type="DPD"), True, True),
+        (dict(type="ERM", terms=dict(a=dict(type="DPD"), b=None)), True, True),
+        (dict(type="LeCo", terms=dict(a=dict(type="DPD"))), False, True),
+        (dict(type="EncoderDecoder"), False, False),
+    ],
+)
+def test_a_configs_phases_follow_from_its_terms(model, as_erm, second_phase):
+    assert (starts_as_erm(model), has_second_phase(model)) == (as_erm, second_phase)
 
 
 def test_two_methods_cannot_share_a_part():

@@ -159,6 +159,7 @@ def test_browse_draws_each_crop_beside_its_mask(mmdpd, folder):
 def test_dpd_switches_under_an_epoch_loop_with_an_ema_hook(tmp_path):
     config = tiny_config(tmp_path, custom_hooks=[dict(type="EMAHook", momentum=0.5)])
     config.train_cfg, config.param_scheduler = None, None
+    del config.default_hooks["momentum"]  # DPD then gets the default one.
     config.train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=2)
     config.train_dataloader.update(batch_size=3, sampler=dict(type="DefaultSampler"))
     with running(config) as runner:

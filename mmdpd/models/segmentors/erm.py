@@ -61,6 +61,7 @@ class ERM(LocatorSegmentor):
             self.terms = [self._add(config) for config in (terms or {}).values() if config]
         self.joined = list(dict.fromkeys(name for term in self.terms for name in term.joins))
         self.data_preprocessor.joined = self.joined
+        self._has_added_terms = False
 
     def _add(self, config: dict) -> Term:
         term = TERMS.build(config, default_args=dict(locator=self.locator))
@@ -82,12 +83,19 @@ class ERM(LocatorSegmentor):
             return super().forward(inputs, data_samples, mode)
         batches = {name: _as_batch(**batch) for name, batch in from_hooks.items()}
         with autocast(inputs.device), training_layout(inputs.device):
-            return self.loss(*_as_batch(inputs, data_samples), **batches)
+            losses = self.loss(*_as_batch(inputs, data_samples), **batches)
+        if (self.terms or self.auxiliary_head) and not self._has_added_terms:
+            raise InputError(
+                f"{type(self).__name__}.loss doesn't call ERM's, so it would leave out the "
+                "config's terms and auxiliary heads. Call super().loss, or make it a Term."
+            )
+        return losses
 
     def loss(
         self, images: Tensor, targets: dict[str, Tensor], **batches: Batch
     ) -> dict[str, Tensor]:
         """Named terms. Those with "loss" in their name are summed, and the rest only logged."""
+        self._has_added_terms = True
         joining = {name: batches[name].images for name in self.joined if name in batches}
         crops = [images, *joining.values()]
         with ExitStack() as contexts:
