@@ -80,5 +80,5 @@ def _require(runner: Runner, part: str, hook: Hook) -> None:
     if not hasattr(unwrapped(runner.model), part):
         raise InputError(
             f"{type(hook).__name__} needs a model with a `{part}`, such as type='DPD'. To train "
-            "without one, set the hook to None."
+            "without one, remove the hook, as by default_hooks.momentum=None."
         )

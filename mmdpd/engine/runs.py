@@ -66,6 +66,9 @@ def _for_runner(config: Config, launcher: str) -> Config:
     hooks = [*settings["default_hooks"].values(), *(settings.get("custom_hooks") or ())]
     if has_second_phase(settings.get("model", {})) and "MomentumHook" not in str(hooks):
         settings["default_hooks"].setdefault("momentum", dict(type="mmdpd.MomentumHook"))
+    for name in ("momentum", "target", "masks"):  # mmengine takes None only for its own hooks.
+        if settings["default_hooks"].get(name) is None:
+            settings["default_hooks"].pop(name, None)
     source = Path(config.filename or "config.py")
     if source.parent.resolve() == Path(config.work_dir).resolve():
         # The Runner saves the config in the work dir under its own name, which is the user's file.

@@ -18,8 +18,7 @@ FLAGS = ["--targets", "fog", "--out", "out", *as_flags({**TINY, "targets.fog.cou
 CONFIGS = dict(
     erm='model = dict(_delete_=True, type="ERM", locator=_base_.model.locator, '
     "loss=_base_.model.loss, test_cfg=_base_.model.test_cfg)\n"
-    "default_hooks = dict(_delete_=True, "
-    "logger=_base_.default_hooks.logger, checkpoint=_base_.default_hooks.checkpoint)",
+    "default_hooks = dict(momentum=None)",
     dpd="",
     broken="model = dict(proxy_dice_wieght=1)",
     killer='custom_imports = dict(imports=["probes"])\n'
