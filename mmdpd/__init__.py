@@ -7,11 +7,17 @@ if TYPE_CHECKING:
     from mmdpd.errors import InputError
     from mmdpd.heads import Heads
     from mmdpd.runtime.locator import Locator
+    from mmdpd.workflows.watch.watcher import watch
 
 __version__ = "0.3.0"
-__all__ = ["Heads", "InputError", "Locator"]
+__all__ = ["Heads", "InputError", "Locator", "watch"]
 
-_HOMES = {"Heads": "heads", "InputError": "errors", "Locator": "runtime.locator"}
+_HOMES = {
+    "Heads": "heads",
+    "InputError": "errors",
+    "Locator": "runtime.locator",
+    "watch": "workflows.watch.watcher",
+}
 
 
 def __getattr__(name: str) -> Any:

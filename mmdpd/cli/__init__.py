@@ -13,13 +13,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from threading import current_thread, main_thread
+from typing import NoReturn
 
 from mmdpd import __version__
 from mmdpd.errors import SUMMARY, InputError
+from mmdpd.formats.stream_address import hide_secrets
 from mmdpd.process import tune_process
 
 COMMANDS = (
     "predict",
+    "watch",
+    "report",
     "check",
     "evaluate",
     "analyze",
@@ -33,6 +37,7 @@ COMMANDS = (
     "export",
     "score",
 )
+_MODULES = {"report": "report_page"}  # `mmdpd.cli.report` is a function.
 # What an install for ONNX alone leaves out.
 _BEYOND_ONNX = {
     "huggingface_hub",
@@ -120,15 +125,20 @@ def report(problem: object) -> None:
     notes = getattr(problem, "__notes__", [])
     if isinstance(problem, OSError) and problem.filename:
         problem = f"{problem.filename}: {problem.strerror}."
-    print(f"mmdpd: {problem}", *notes, file=sys.stderr)
+    print(f"mmdpd: {hide_secrets(str(problem))}", *notes, file=sys.stderr)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(hide_secrets(message))  # It quotes the arguments, and so a camera's URL.
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("mmdpd", description="Find every head in a crowd image.")
+    parser = _Parser("mmdpd", description="Find every head in a crowd image.")
     parser.add_argument("--version", action="version", version=f"mmdpd {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
-        module = import_module(f"mmdpd.cli.{name}")
+        module = import_module(f"mmdpd.cli.{_MODULES.get(name, name)}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)

@@ -78,13 +78,14 @@ class Locator:
         """The `confidence` and `threshold` maps, at most 4,096 pixels on the long side."""
         return self.pipeline.maps(as_rgb(image), self.forward)
 
-    def fixed_camera(self) -> FixedCamera:
+    def fixed_camera(self, min_score: float | None = None) -> FixedCamera:
         """A quicker call for the RGB frames of one camera, in their order.
 
         >>> locate = Locator().fixed_camera()
         >>> counts = [len(locate(frame)) for frame in frames]
         """
-        return FixedCamera(self.pipeline, self.forward)
+        pipeline = replace(self.pipeline, min_score=min_score or self.pipeline.min_score)
+        return FixedCamera(pipeline, self.forward)
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 import json
 import math
-import os
 import re
 import shlex
 import shutil
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from runs import shell
+from browser import facts_of
 from scenes import texture, write_scenes, write_video
 
 from mmdpd.cli import _parser, main
@@ -97,27 +96,11 @@ def test_photos_with_nobody_in_them_are_scored_once_the_user_says_so(mmdpd, quic
 
 @pytest.mark.slow
 def test_the_page_opens_in_a_browser_with_its_pictures_and_names_as_text(report, tmp_path):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("needs Chromium on the PATH")
-    shutil.copy(report / "report.html", tmp_path)  # Alone: it must need no other file.
-    (tmp_path / "probe.html").write_text(
-        """<iframe src="report.html"></iframe><pre></pre><script>onload = () => {
-            const page = frames[0].document;
-            const widths = [...page.images].map(image => image.naturalWidth);
-            const facts = {title: page.title, text: page.body.innerText, widths};
-            document.querySelector("pre").textContent = [...JSON.stringify(facts)].map(
-                letter => letter.codePointAt(0)).join(" ");
-        }</script>"""
-    )
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-    flags += " --no-sandbox" * (os.geteuid() == 0)
-    profile = f"--user-data-dir={tmp_path / 'profile'}"
+    facts = """{title: page.title, text: page.body.innerText,
+        widths: [...page.images].map(image => image.naturalWidth)}"""
 
-    dom = shell(browser, *flags.split(), profile, (tmp_path / "probe.html").as_uri()).stdout
+    (page,) = facts_of(report / "report.html", facts, tmp_path)
 
-    page = json.loads("".join(chr(int(n)) for n in re.search("<pre>(.*)</pre>", dom)[1].split()))
     assert page["title"] == "mmdpd: domain report"
     assert ODD_FOLDER in page["text"]
     assert ODD_IMAGE.format("0.png") in page["text"]

@@ -1,0 +1,1 @@
+"""One page on what `mmdpd watch` counted, for someone who runs the place."""

@@ -1,0 +1,1 @@
+"""Following a camera's people through a video or a stream, and keeping the record."""
