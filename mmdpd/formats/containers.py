@@ -1,7 +1,7 @@
 """Which files FFmpeg takes for video, and whether their packets are all there."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import islice
@@ -26,6 +26,7 @@ _PHOTO_BRANDS = re.compile("mif1|crx ")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]|\AYUV4MPEG2 ")
 _DOUBTFUL_SCORE = 25  # Up to this, FFmpeg itself warns that it may have mistaken the format.
 _JOIN_LAG = 3  # Packets between the one that FFmpeg marks at a join, and the next recording.
+_MOST_UNREAD = 2**19  # Bytes after the last packet.
 _MOST_OVERHEAD = 256  # Bytes between two packets.
 
 
@@ -103,6 +104,7 @@ def whole_packets(path: Path, container: Any, video: Any) -> Iterator[Any]:
     step = 1 / float(video.guessed_rate or 25)
     start = end = video_end = 0.0
     position, skipped, since_break = None, 0, 0
+    spans: dict[int, list[int]] = {}  # Where each video stream's first and last packets are.
     for packet in _packets(container):
         stamp = packet.dts if packet.pts is None else packet.pts
         time = 0.0 if stamp is None else float(stamp * packet.time_base)
@@ -111,6 +113,8 @@ def whole_packets(path: Path, container: Any, video: Any) -> Iterator[Any]:
         if packet.pos is not None:
             skipped = max(skipped, 0 if position is None else packet.pos - position)
             position = max(position or 0, packet.pos) + packet.size
+            if packet.stream.type == "video":
+                spans.setdefault(packet.stream.index, [packet.pos, 0])[1] = packet.pos
         if packet.stream.index != video.index:
             continue
         # Matroska's reader leaps over damage without a word: bytes and time go missing together.
@@ -130,6 +134,14 @@ def whole_packets(path: Path, container: Any, video: Any) -> Iterator[Any]:
     missing = stated_seconds(container, video) - (end - start)
     if missing > max(0.1, 2 * step) or _ends_abruptly(path, container):
         raise InputError(f"{path}: cut off before its end.")
+    if has_joins(container) and _has_another_recording(container, spans.values(), position or 0):
+        raise InputError(f"{path}: joins recordings of different kinds. Give each on its own.")
+
+
+def _has_another_recording(container: Any, spans: Collection[list[int]], position: int) -> bool:
+    """Whether one video stream follows another. PyAV doesn't list one that starts far in."""
+    follows = any(first > last for first, _ in spans for _, last in spans)
+    return follows or container.size - position > _MOST_UNREAD
 
 
 def _packets(container: Any) -> Iterator[Any]:
@@ -145,8 +157,12 @@ def _packets(container: Any) -> Iterator[Any]:
 
 def _ends_abruptly(path: Path, container: Any) -> bool:
     """For the containers whose stated length doesn't give a cut away."""
-    if container.format.name == "mpegts":  # Its packets have one of three sizes.
-        return all(container.size % packet for packet in (188, 192, 204))
+    if container.format.name == "mpegts":  # Its packets start with G, and come in three sizes.
+        with path.open("rb") as file:
+            file.seek(max(container.size - 3 * 204, 0))
+            end = file.read()
+        lasts = (end[-last::-size][:3] for size, last in ((188, 188), (192, 188), (204, 204)))
+        return b"GGG" not in lasts
     if "matroska" in container.format.name:  # Its segment states its size, unless it was live.
         segment = re.search(rb"\x18S\x80g\x01(\0.{6})", _start_of(path), re.DOTALL)
         return segment is not None and segment.end() + int.from_bytes(segment[1]) > container.size

@@ -1,5 +1,6 @@
 """Video files, a frame at a time."""
 
+import logging
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -9,12 +10,13 @@ import av
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer
 
-from mmdpd.errors import InputError
+from mmdpd.errors import SUMMARY, InputError
 from mmdpd.formats.containers import has_joins, open_video, stated_seconds, whole_packets
 from mmdpd.formats.depth import to_8_bits
 from mmdpd.formats.files import make_folder, naming
 
 _MILLISECOND = Fraction(1, 1000)
+_summary = logging.getLogger(SUMMARY)
 
 
 def read_video(path: Path, stride: float = 1) -> Iterator[tuple[int, float, np.ndarray]]:
@@ -51,7 +53,8 @@ def as_shown(frame: Any, video: Any) -> np.ndarray:
     layout = "rgb48le" if is_deep else "rgb24"
     pixels = to_8_bits(frame.to_ndarray(format=layout, width=width, height=frame.height))
     # `frame.side_data` would tie the frame into a cycle, and keep it in memory.
-    if (matrix := SideDataContainer(frame).get("DISPLAYMATRIX")) is not None:
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    if matrix is not None:
         x_from_x, y_from_x, _, x_from_y, y_from_y, *_ = np.frombuffer(bytes(matrix), np.int32)
         across, down = x_from_x, y_from_y
         if abs(y_from_x) > abs(x_from_x):
@@ -62,9 +65,10 @@ def as_shown(frame: Any, video: Any) -> np.ndarray:
 
 def _whole_frames(path: Path, container: Any, video: Any) -> Iterator[Any]:
     # A recording that was begun between two keyframes has nothing to show until the next.
-    count, has_begun = 0, False
+    count, early, has_begun = 0, 0, False
     for packet in whole_packets(path, container, video):
         has_begun |= packet.is_keyframe
+        early += not has_begun
         try:
             frames = packet.decode()
         except av.InvalidDataError:
@@ -79,6 +83,8 @@ def _whole_frames(path: Path, container: Any, video: Any) -> Iterator[Any]:
                 raise InputError(f"{path}: cut off or damaged at frame {count}.")
     if not count:
         raise InputError(f"{path}: cut off before its first frame.")
+    if early:
+        _summary.warning("Passed over, as before its first keyframe: the start of %s.", path)
 
 
 class VideoWriter:

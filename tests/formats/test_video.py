@@ -97,6 +97,14 @@ def test_joined_recordings_play_on_in_time(tmp_path, name, codec, length):
     assert all(difference(pixels, FRAMES[index]) < 20 for index, _, pixels in frames)
 
 
+def test_a_joined_recording_that_cannot_be_followed_is_an_error(tmp_path):
+    path = tmp_path / "a.ts"
+    parts = [write_video(path, FRAMES[:4], mpegts_start_pid=n).read_bytes() for n in ("99", "300")]
+    path.write_bytes(b"".join(parts))
+    with pytest.raises(InputError, match="joins recordings of different kinds"):
+        list(read_video(path))
+
+
 def test_a_stream_that_lost_packets_is_no_join(tmp_path):
     data = (path := write_video(tmp_path / "a.ts", FRAMES, g="99", sc_threshold="0")).read_bytes()
     middle = len(data) // 376 * 188
@@ -106,13 +114,14 @@ def test_a_stream_that_lost_packets_is_no_join(tmp_path):
 
 
 @pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
-def test_a_recording_begun_between_keyframes_starts_at_the_next(tmp_path, codec):
+def test_a_recording_begun_between_keyframes_starts_at_the_next(tmp_path, caplog, codec):
     path = write_video(tmp_path / "a.ts", FRAMES, 25, codec, g="10", sc_threshold="0", bf="0")
     with av.open(str(path)) as container:
         start = [packet.pos for packet in container.demux()][4]
     data = path.read_bytes()
-    path.write_bytes(data[: 3 * 188] + data[start:])
+    path.write_bytes(data[-99:] + data[: 3 * 188] + data[start:])
     assert difference(list(read_video(path))[-1][2], FRAMES[-1]) < 20
+    assert "before its first keyframe" in caplog.text
 
 
 def test_12_bits_in_a_16_bit_video_keep_their_brightness(tmp_path):

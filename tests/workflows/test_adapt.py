@@ -18,11 +18,14 @@ from mmdpd import Heads, Locator
 from mmdpd.datasets.generated import GeneratedCrowdDataset
 from mmdpd.formats.images import read_image
 from mmdpd.pipeline.pipeline import Pipeline
+from mmdpd.runtime.model_file import ModelFile
 from mmdpd.runtime.names import NAMED
 from mmdpd.visualization.pictures import MAGENTA
+from mmdpd.workflows.adaptation import guard
 from mmdpd.workflows.adaptation.elapsed import Moment
 from mmdpd.workflows.adaptation.fixtures import Glimpse, find_fixtures
 from mmdpd.workflows.adaptation.guard import find_collapse, score_for_count, with_least_score
+from mmdpd.workflows.adaptation.labelling import LabelledFrame
 
 OUT = ("--model", "shha", "--out", "mine.safetensors")
 QUICK = ("--cfg-options", "train_dataloader.batch_size=2")
@@ -226,6 +229,19 @@ def test_the_guard_notices_heads_that_are_lost_added_or_moved():
     assert "found 5 heads" in find_collapse([old], [old[:5]])
     assert "found 20 heads" in find_collapse([old], [Heads.concatenate([old, old])])
     assert "only 0%" in find_collapse([old], [Heads(old.points + 20)])
+
+
+@pytest.mark.parametrize(("at_start", "collapsed"), [(2, False), (8, True)])
+def test_falling_short_of_a_teacher_is_a_collapse_only_if_it_is_a_step_back(
+    monkeypatch, at_start, collapsed
+):
+    labels = Heads.with_extents(np.mgrid[0:400:40, 0:1].reshape(2, -1).T, np.full(10, 20))
+    monkeypatch.setattr(
+        guard, "Locator", lambda model: lambda path: labels[: model.config["finds"]]
+    )
+    start, adapted = (ModelFile(dict(finds=n), Pipeline(), {}, Path()) for n in (at_start, 5))
+    frames = [LabelledFrame(Path(), labels, None)]
+    assert bool(guard.calibrate_and_check(adapted, frames, 0, start)[1]) == collapsed
 
 
 def test_the_least_score_restores_the_count_within_limits():

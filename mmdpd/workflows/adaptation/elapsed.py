@@ -52,7 +52,7 @@ def _count_crowds(movers: Sequence[Heads]) -> np.ndarray:
     sigma = _NEAR * size / cell / np.sqrt(2)
     edges = [np.arange(-3 * sigma * cell, end + (3 * sigma + 1) * cell, cell) for end in corner]
     layouts = [
-        gaussian_filter(np.histogram2d(*heads.points.T, edges)[0], sigma).ravel()
+        gaussian_filter(np.histogramdd(heads.points, edges)[0], sigma).ravel()
         * (2 * sigma * np.sqrt(np.pi))
         for heads in movers
     ]
