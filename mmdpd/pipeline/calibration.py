@@ -1,6 +1,6 @@
 from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
 from scipy.special import expit, logit
 
 from mmdpd.heads import Heads
@@ -14,8 +14,12 @@ class Calibration:
     shift: float
 
     def __call__(self, heads: Heads) -> Heads:
-        log_odds = logit(np.clip(np.asarray(heads.scores if len(heads) else []), 0, 1))
-        return replace(heads, scores=expit(self.slope * log_odds + self.shift))
+        if heads.scores is None:
+            return heads
+        return replace(heads, scores=self.chance(heads.scores.clip(0, 1)))
+
+    def chance(self, scores: Any) -> Any:
+        return expit(self.slope * logit(scores) + self.shift)
 
     def before(self, chance: float) -> float:
         """The score that becomes this chance."""

@@ -26,6 +26,7 @@ from mmdpd.runtime.settings import to_metadata
 
 _CALIBRATION_SIDE = 384  # Of the middle of a tile. All activations are held in memory.
 _TILES_AN_IMAGE = 20
+_HEAD = "locator.head."  # It stays in fp32: in 8 bits, the top of a peak would be flat.
 
 
 def export_onnx(model: ModelFile, path: Path, calibration: Iterable[np.ndarray] | None) -> None:
@@ -87,30 +88,37 @@ class _Reader(quantization.CalibrationDataReader):
 
 
 def _quantized(graph: onnx.ModelProto, tiles: list[np.ndarray]) -> onnx.ModelProto:
+    transformer = _downstream(graph, "locator.backbone.context.", "locator.backbone.join.")
     with TemporaryDirectory() as folder:
         quantization.quantize_static(
             graph,
             path := Path(folder, "int8.onnx"),
             _Reader(tiles),
             op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool", "Resize", "Concat"],
-            nodes_to_exclude=_after_the_features(graph),
+            nodes_to_exclude=[*_downstream(graph, _HEAD), *transformer],
             per_channel=True,
             # With 8-bit weights, CPUs that lack VNNI would overflow.
             reduce_range=True,
             activation_type=quantization.QuantType.QUInt8,
         )
+        if transformer:  # Its values range too widely for steps that are fixed beforehand.
+            quantization.quantize_dynamic(
+                path, path, ["MatMul"], per_channel=True, reduce_range=True
+            )
         return onnx.load(path)
 
 
-def _after_the_features(graph: onnx.ModelProto) -> list[str]:
-    """The nodes from the head's last layers on. In 8 bits, the top of a peak would be flat."""
-    kept: list[str] = []
+def _downstream(graph: onnx.ModelProto, start: str, stop: str | None = None) -> list[str]:
+    """The nodes from those with weights named `start`, up to those with weights named `stop`."""
+    nodes: list[str] = []
     tensors: set[str] = set()
     for node in graph.graph.node:
-        if any(name in tensors or name.startswith("locator.head.") for name in node.input):
-            kept.append(node.name)
+        if stop and any(name.startswith(stop) for name in node.input):
+            continue
+        if any(name in tensors or name.startswith(start) for name in node.input):
+            nodes.append(node.name)
             tensors.update(node.output)
-    return kept
+    return nodes
 
 
 @contextmanager
