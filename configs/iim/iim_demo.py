@@ -14,7 +14,7 @@ train_pipeline = [
     dict(type="RandomScaledCrop", size=128, scales=(1.3, 1.7)),
     dict(type="PackTrainInputs", max_radius=5),
 ]
-scenes = dict(type="GeneratedCrowdDataset")
+scenes = dict(type="GeneratedCrowdDataset", count=8)
 train_dataloader = dict(dataset=dict(scenes, count=48, pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(scenes, count=4))
 night = dict(scenes, camera="night", pipeline=_base_.test_pipeline)
@@ -22,9 +22,9 @@ test_dataloader = dict(dataset=dict(night, _delete_=True))
 targets = dict(
     _delete_=True,
     day=dict(scenes, camera="day"),
-    night=dict(scenes, camera="night"),
-    fog=dict(scenes, camera="fog"),
-    far=dict(scenes, camera="far"),
+    night=dict(scenes, camera="night", changes=dict(light=(0.2, 0.22, 0.35), noise=12)),
+    fog=dict(scenes, camera="fog", changes=dict(haze=0.48)),
+    far=dict(scenes, camera="far", changes=dict(head_radii=(1.3, 3))),
 )
 train_cfg = dict(max_iters=400)
 optim_wrapper = dict(optimizer=dict(lr=5e-3))

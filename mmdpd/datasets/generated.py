@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from mmdpd.datasets.base import Entry, HeadDataset
+from mmdpd.errors import InputError
 from mmdpd.heads import Heads
 from mmdpd.registry import DATASETS
 
@@ -31,12 +32,20 @@ _CAMERAS = {
 
 @DATASETS.register_module()
 class GeneratedCrowdDataset(HeadDataset):
-    """`count` scenes from one of the cameras day, night, fog and far; the same ones each time."""
+    """`count` scenes from one of the cameras day, night, fog and far; the same ones each time.
+
+    Args:
+        changes: To the camera's `head_radii`, `people`, `light`, `haze` or `noise`.
+    """
 
     folder = ""
 
-    def __init__(self, camera: str = "day", count: int = 16, **kwargs: Any) -> None:
-        self.camera, self.count = _CAMERAS[camera], count
+    def __init__(
+        self, camera: str = "day", count: int = 16, changes: dict | None = None, **kwargs: Any
+    ) -> None:
+        if camera not in _CAMERAS:
+            raise InputError(f"There is no generated camera {camera!r}. Use {', '.join(_CAMERAS)}.")
+        self.camera, self.count = _CAMERAS[camera]._replace(**changes or {}), count
         super().__init__(**kwargs)
 
     def entries(self) -> list[Entry]:
