@@ -15,3 +15,8 @@ Models:
     Config: configs/iim/iim_r18_shha.py
     Metadata:
       Training Data: ShanghaiTech A
+  - Name: iim_hrnet_shha
+    In Collection: IIM
+    Config: configs/iim/iim_hrnet_shha.py
+    Metadata:
+      Training Data: ShanghaiTech A

@@ -18,6 +18,15 @@ def draw_mask(heads: Heads, size_wh: tuple[int, int], pixel: float = 1) -> np.nd
     return mask
 
 
+def draw_dots(heads: Heads, size_wh: tuple[int, int]) -> np.ndarray:
+    """The (H, W) map of how many heads are centred on each pixel, for a density's target."""
+    centres = Heads(np.rint(heads.points))
+    x, y = centres.points[centres.within(0, size_wh)].astype(int).T
+    dots = np.zeros(size_wh[::-1], np.float32)
+    np.add.at(dots, (y, x), 1)
+    return dots
+
+
 def blob_pixels(
     heads: Heads,
     size_wh: tuple[int, int],

@@ -13,7 +13,7 @@ from mmengine.runner import EpochBasedTrainLoop, Runner
 from mmdpd.engine.checkpoints import LAST, set_aside
 from mmdpd.engine.distributed import unwrapped
 from mmdpd.errors import InputError
-from mmdpd.models.weights import all_finite, check_fit, locator_weights
+from mmdpd.models.weights import all_finite, check_fit, in_our_names, locator_weights
 from mmdpd.registry import HOOKS
 
 _WINDOW = 10  # Steps whose crops have heads.
@@ -48,6 +48,7 @@ class GuardHook(Hook):
         if runner._resume or not locator_weights(needed):
             check_fit(weights, needed, source)
         else:  # Any method can start from, or test, the locator that another trained.
+            weights = in_our_names(weights, runner.cfg.model.locator, source)
             check_fit(locator_weights(weights), locator_weights(needed), source)
             checkpoint["state_dict"] = {**needed, **locator_weights(weights)}
 

@@ -11,7 +11,9 @@ from mmdpd.models.backbones.context_resnet import ContextResNet
 from mmdpd.models.backbones.dinov2 import DINOv2
 from mmdpd.models.backbones.vgg_fpn import VGGFPN
 from mmdpd.models.decode_heads.decoders import DeconvDecoder, ShuffleDecoder
+from mmdpd.models.decode_heads.density_head import DensityHead
 from mmdpd.models.decode_heads.iim_head import IIMHead
+from mmdpd.models.decode_heads.steerer_head import STEERERHead
 from mmdpd.models.decode_heads.threshold import DPDGeneratorHead, ThresholdLearner
 from mmdpd.models.losses.erm import ERMLoss
 from mmdpd.models.necks.concat_fpn import ConcatFPN
@@ -28,10 +30,12 @@ __all__ = [
     "DINOv2",
     "DPDGeneratorHead",
     "DeconvDecoder",
+    "DensityHead",
     "ERMLoss",
     "IIMHead",
     "IIMLocator",
     "LightFPN",
+    "STEERERHead",
     "ShuffleDecoder",
     "Step",
     "Term",

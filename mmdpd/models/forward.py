@@ -12,7 +12,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from mmdpd.models.precision import autocast
 from mmdpd.models.segmentors.locator import IIMLocator
-from mmdpd.pipeline.maps import TileMaps
+from mmdpd.pipeline.maps import TileMaps, by_tile
 
 _CPU_BATCH = 500_000  # Pixels. More at once is no faster there, and takes more memory.
 
@@ -26,10 +26,16 @@ class FrozenLocator(nn.Module):
         self.eval().requires_grad_(False)
         _fold_batch_norms(self.locator)
 
-    def forward(self, tiles: torch.Tensor) -> list[torch.Tensor]:
+    def forward(self, tiles: torch.Tensor) -> dict[str, torch.Tensor]:
         maps = self.locator(tiles)
-        extent = [] if maps.log_extent is None else [maps.log_extent.exp()]
-        return [values[:, 0] for values in (maps.confidence, maps.threshold, *extent)]
+        fields = dict(
+            confidence=maps.confidence,
+            threshold=maps.threshold,
+            extent=None if maps.log_extent is None else maps.log_extent.exp(),
+            density=maps.density,
+        )
+        planes = {name: values[:, 0] for name, values in fields.items() if values is not None}
+        return planes if maps.levels is None else planes | dict(levels=maps.levels)
 
 
 class TorchForward:
@@ -45,7 +51,7 @@ class TorchForward:
         for batch in torch.from_numpy(tiles).split(max(1, count)):
             with autocast(self.device):
                 maps = self.frozen(batch.to(self.device))
-            found += map(TileMaps, *(values.cpu().numpy() for values in maps))
+            found += by_tile({name: values.cpu().numpy() for name, values in maps.items()})
         return found
 
 

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from mmdpd.errors import InputError
 from mmdpd.models.compact import expanded
+from mmdpd.models.released import converted, is_released
 
 FORMAT_VERSION = 1  # Of checkpoints.
 LOCATOR = "locator."  # The prefix of the locator's weights, under every method.
@@ -65,6 +66,9 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not a checkpoint.")
     if checkpoint["meta"].get("mmdpd_format", FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(f"{path}: written by a newer mmdpd. Upgrade to read it.")
+    checkpoint["state_dict"] = {  # Without the prefix of a data-parallel wrapper.
+        str(name).removeprefix("module."): value for name, value in checkpoint["state_dict"].items()
+    }
     if isinstance(hub := checkpoint.get("message_hub"), dict):
         info = hub.get("runtime_info", {})
         hub.update(log_scalars={}, resumed_keys=dict.fromkeys(info, True))
@@ -73,6 +77,14 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 def locator_weights(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in weights.items() if str(name).startswith(LOCATOR)}
+
+
+def in_our_names(weights: dict[str, Tensor], locator: Mapping, source: object) -> dict[str, Tensor]:
+    """IIM's released weights as those of the locator with this config, and any others unchanged."""
+    if not is_released(weights):
+        return weights
+    ours = converted(weights, locator.get("released_for"), source)
+    return {LOCATOR + name: tensor for name, tensor in ours.items()}
 
 
 def check_fit(weights: Mapping[str, Any], needed: Mapping[str, Tensor], source: object) -> None:

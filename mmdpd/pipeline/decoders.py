@@ -39,8 +39,8 @@ class Components(Decoder):
     min_area: int = 3
 
     def __call__(self, maps: TileMaps) -> Heads:
-        blobs, areas = _blobs(maps.confidence >= maps.threshold, maps.confidence, connectivity=4)
-        return blobs[areas >= self.min_area]
+        found, areas = blobs(maps.confidence >= maps.threshold, maps.confidence, connectivity=4)
+        return found[areas >= self.min_area]
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Peaks(Decoder):
         highest = cv2.dilate(smooth, np.ones((self.window, self.window), np.uint8))
         is_peak = (smooth >= highest) & (smooth > self.faintest)
         # A saturated blob is flat on top: that is one peak.
-        centroids = _blobs(is_peak, smooth, connectivity=8)[0].points
+        centroids = blobs(is_peak, smooth, connectivity=8)[0].points
         x, y = np.rint(centroids).astype(int).T
         if maps.extent is None:
             return Heads(centroids, scores=smooth[y, x])
@@ -84,7 +84,7 @@ class Split(Peaks):
         return heads[maps.confidence[y, x] >= maps.threshold[y, x]]
 
 
-def _blobs(binary: np.ndarray, values: np.ndarray, connectivity: int) -> tuple[Heads, np.ndarray]:
+def blobs(binary: np.ndarray, values: np.ndarray, connectivity: int) -> tuple[Heads, np.ndarray]:
     """Each blob's centroid, scored by its mean value, and its area."""
     # OpenCV's own statistics visit every pixel, and take ten times as long.
     _, labels = cv2.connectedComponents(binary.view(np.uint8), connectivity=connectivity)

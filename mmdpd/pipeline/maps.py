@@ -1,6 +1,6 @@
 """What a network must give the pipeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -17,15 +17,25 @@ class TileMaps(NamedTuple):
     Attributes:
         confidence, threshold: Of shape (H, W).
         extent: The room that a head takes, in pixels, if the network estimates it. At any stride.
+        density: Heads a cell, if the network counts them. At any stride.
+        levels: STEERER's four densities as shares of a lone head's peak, enlarged to (4, H, W).
     """
 
     confidence: np.ndarray
     threshold: np.ndarray
     extent: np.ndarray | None = None
+    density: np.ndarray | None = None
+    levels: np.ndarray | None = None
 
 
 # From a batch of 8-bit RGB tiles, of shape (B, H, W, 3), the maps of each.
 Forward = Callable[[np.ndarray], list[TileMaps]]
+
+
+def by_tile(batched: Mapping[str, np.ndarray]) -> list[TileMaps]:
+    """From a batch of each field that a network gives, the maps of each tile."""
+    tiles = zip(*batched.values(), strict=True)
+    return [TileMaps(**dict(zip(batched, maps, strict=True))) for maps in tiles]
 
 
 def mirror_averaged(forward: Forward) -> Forward:
@@ -33,7 +43,7 @@ def mirror_averaged(forward: Forward) -> Forward:
 
     def mean(maps: TileMaps, mirrored: TileMaps) -> TileMaps:
         pairs = zip(maps, mirrored, strict=True)
-        return TileMaps(*((a + b[:, ::-1]) / 2 for a, b in pairs if a is not None))
+        return TileMaps(*(a if a is None else (a + b[..., ::-1]) / 2 for a, b in pairs))
 
     return lambda tiles: list(map(mean, forward(tiles), forward(tiles[:, :, ::-1].copy())))
 
@@ -48,7 +58,7 @@ def remembering(forward: Forward, budget: int = 2**29) -> Forward:
         if key in seen:
             return seen[key]
         maps = forward(tiles)
-        budget -= tiles.nbytes + sum(2 * each.confidence.nbytes for each in maps)
+        budget -= tiles.nbytes + sum(m.nbytes for each in maps for m in each if m is not None)
         if budget >= 0:
             seen[key] = maps
         return maps

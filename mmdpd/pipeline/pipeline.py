@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+import mmdpd.pipeline.density  # noqa: F401  Its decoders.
 from mmdpd.errors import InputError
 from mmdpd.heads import Heads
 from mmdpd.pipeline.calibration import Calibration

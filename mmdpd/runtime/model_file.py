@@ -15,7 +15,7 @@ from mmdpd.errors import InputError
 from mmdpd.formats.files import replacing
 from mmdpd.models import IIMLocator
 from mmdpd.models.compact import compact, expanded
-from mmdpd.models.weights import LOCATOR, check_fit, locator_weights, read_checkpoint
+from mmdpd.models.weights import LOCATOR, check_fit, in_our_names, locator_weights, read_checkpoint
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.registry import MODELS
 from mmdpd.runtime.names import model_path
@@ -53,7 +53,8 @@ class ModelFile:
     @classmethod
     def from_run(cls, config: Config, checkpoint: Path) -> Self:
         """The locator alone, of whatever method trained it."""
-        weights = locator_weights(read_checkpoint(checkpoint)["state_dict"])
+        stored = read_checkpoint(checkpoint)["state_dict"]
+        weights = locator_weights(in_our_names(stored, config.model.locator, checkpoint))
         try:
             pipeline = Pipeline(**config.model.test_cfg.to_dict())
         except TypeError as error:

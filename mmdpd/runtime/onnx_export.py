@@ -41,7 +41,7 @@ def export_onnx(model: ModelFile, path: Path, calibration: Iterable[np.ndarray] 
             network,
             (example,),
             input_names=[INPUT],
-            output_names=TileMaps._fields[: len(network(example))],
+            output_names=list(network(example)),
             dynamic_shapes=(sides,),
         )
         assert program is not None

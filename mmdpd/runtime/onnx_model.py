@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mmdpd.errors import InputError
-from mmdpd.pipeline.maps import TileMaps
+from mmdpd.pipeline.maps import TileMaps, by_tile
 from mmdpd.runtime.settings import from_metadata, reading
 
 INPUT = "tiles"  # 8-bit RGB of shape (B, H, W, 3). The outputs are the fields of `TileMaps`.
@@ -55,5 +55,6 @@ class OnnxForward:
             return [TileMaps(*self.session.run(None, {"image": tile})) for tile in tiles]
         # On a CPU, a batch is no faster than its tiles, and takes more memory.
         batches = [tiles] if self.on_gpu else tiles[:, None]
-        outputs = (self.session.run(None, {INPUT: batch}) for batch in batches)
-        return [maps for output in outputs for maps in map(TileMaps, *output)]
+        names = [output.name for output in self.session.get_outputs()]
+        outputs = (self.session.run(names, {INPUT: batch}) for batch in batches)
+        return [maps for each in outputs for maps in by_tile(dict(zip(names, each, strict=True)))]

@@ -9,6 +9,7 @@ from torch import nn
 
 from mmdpd.config import load_config
 from mmdpd.engine.runs import train
+from mmdpd.models.decode_heads.density_head import BaseDensityHead
 from mmdpd.runtime.model_file import ModelFile
 
 
@@ -17,7 +18,10 @@ def finetune(model: ModelFile, folder: Path, steps: int | None, **label_options:
     config = load_config("shipped/finetune")
     config.train_dataloader.dataset.update(data_root=str(folder), **label_options)
     config.train_cfg.max_iters = steps or config.train_cfg.max_iters
-    config.model.loss.l1 = float(isinstance(model.build().head.threshold, nn.Module))
+    if isinstance(head := model.build().head, BaseDensityHead):
+        config.model.loss = None  # It has its own.
+    else:
+        config.model.loss.l1 = float(isinstance(head.threshold, nn.Module))
     return train_further(model, config)
 
 

@@ -6,7 +6,7 @@ from mmengine.structures import PixelData
 from mmseg.datasets import transforms as mmseg
 from mmseg.structures import SegDataSample
 
-from mmdpd.datasets.masks import MAX_RADIUS, RADIUS_PER_EXTENT, blob_pixels
+from mmdpd.datasets.masks import MAX_RADIUS, RADIUS_PER_EXTENT, blob_pixels, draw_dots
 from mmdpd.datasets.transforms.base import HeadTransform, valid_of
 from mmdpd.datasets.transforms.loading import read_rgb, require_labels
 from mmdpd.errors import InputError
@@ -60,7 +60,8 @@ class PackTrainInputs(HeadTransform):
         mask.flat[pixels] = 1 if heads.scores is None else heads.scores[owners]
         if self.guessed_extents or sample["has_sizes"]:  # Where it stays 0, it carries no loss.
             log_extent.flat[pixels] = np.log(heads.extents)[owners]
-        return dict(mask=mask * weight, weight=weight, log_extent=log_extent)
+        dots = draw_dots(heads, weight.shape[::-1])
+        return dict(mask=mask * weight, weight=weight, log_extent=log_extent, dots=dots * weight)
 
 
 @TRANSFORMS.register_module()

@@ -12,12 +12,15 @@ class Maps(NamedTuple):
 
     Attributes:
         log_extent: The room that a head takes, in log pixels, at the features' stride.
+        density, levels: As in `TileMaps`, from a head that counts.
     """
 
     logits: Tensor
     confidence: Tensor
     threshold: Tensor
     log_extent: Tensor | None = None
+    density: Tensor | None = None
+    levels: Tensor | None = None
 
     @property
     def binary(self) -> Tensor:

@@ -9,6 +9,7 @@ from mmdpd.errors import InputError
 from mmdpd.models.backbones.pooling import speed_up_pools
 from mmdpd.models.backbones.pretrained import load_pretrained
 from mmdpd.models.decode_heads.maps import Maps
+from mmdpd.models.released import statistics
 from mmdpd.pipeline.maps import IMAGENET_MEAN, IMAGENET_STD, SIZE_MULTIPLE
 from mmdpd.registry import MODELS
 
@@ -24,6 +25,7 @@ class IIMLocator(BaseModule):
         neck: Config of any MMSegmentation neck, or one of ours.
         backbone_weights: A file or a Hugging Face repository to start the backbone from.
         mean, std: Of the RGB channels, on a scale of 0 to 255.
+        released_for: For IIM's released weights, the dataset whose mean and std they expect.
     """
 
     mean: Tensor
@@ -37,6 +39,7 @@ class IIMLocator(BaseModule):
         backbone_weights: str | None = None,
         mean: Sequence[float] = IMAGENET_MEAN,
         std: Sequence[float] = IMAGENET_STD,
+        released_for: str | None = None,
     ) -> None:
         super().__init__()
         self.backbone = MODELS.build(backbone)
@@ -49,8 +52,10 @@ class IIMLocator(BaseModule):
                 "Make it model.auxiliary_head, or the decode head of an EncoderDecoder."
             )
         self.backbone_weights = backbone_weights
-        self.register_buffer("mean", torch.tensor(mean), persistent=False)
-        self.register_buffer("std", torch.tensor(std), persistent=False)
+        mean, std = statistics(released_for) if released_for else (mean, std)
+        # IIM's are stored with the weights, so that no config can run those with other colours.
+        self.register_buffer("mean", torch.tensor(mean), persistent=bool(released_for))
+        self.register_buffer("std", torch.tensor(std), persistent=bool(released_for))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def init_weights(self) -> None:

@@ -16,6 +16,7 @@ from mmdpd.errors import InputError
 from mmdpd.formats.images import LABEL_SUFFIXES, read_image
 from mmdpd.formats.sources import find_sources
 from mmdpd.heads import Heads
+from mmdpd.models.decode_heads.density_head import BaseDensityHead
 from mmdpd.runtime.locator import Locator
 from mmdpd.runtime.model_file import ModelFile
 from mmdpd.visualization.pictures import draw_places
@@ -61,6 +62,8 @@ def adapt(
         source: The config of a labelled dataset.
         teacher: What labels the frames, in place of the model itself.
     """
+    if isinstance(model.build().head, BaseDensityHead):
+        raise InputError(f"{model.source}: gives a density, which can't be adapted. Use finetune.")
     names, settings = ", ".join(map(str, paths)), config.labelling
     sources = find_sources(paths, unopened=LABEL_SUFFIXES)
     source_images = len(build_dataset(source)) if source else 0
