@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,7 +43,11 @@ def run(args: Namespace) -> int:
         args.misuse("--int8 needs an --out that ends in .onnx")
     out = model_output(args, onnx=True)
     if args.config:
-        model = ModelFile.from_run(config_from(args), args.checkpoint)
+        model = ModelFile.from_run(config := config_from(args), args.checkpoint)
+        if not any(option.startswith("model.test_cfg.scale=") for option in args.cfg_options):
+            # Or it would see heads smaller than it was trained on.
+            source = (config.get("train_dataloader") or {}).get("dataset", {})
+            model = replace(model, pipeline=model.pipeline.enlarged(source.get("scale", 1)))
     else:
         model = ModelFile.read(args.model)
     if is_onnx(out):

@@ -8,6 +8,7 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 
+from mmdpd.engine.batches import SECOND_PHASE
 from mmdpd.engine.schedule import interval
 from mmdpd.errors import InputError
 from mmdpd.formats.files import replacing
@@ -56,9 +57,13 @@ class SafeCheckpointHook(Hook):
                 f"default_hooks.checkpoint.metric to one of {', '.join(metrics)}."
             )
         best, score = Path(runner.work_dir, BEST), float(metrics[self.metric])
+        # Weights from before the switch would pass for DPD's, and owe it nothing.
+        switched = bool(runner.message_hub.get_info(SECOND_PHASE))
         # The file, not the run's memory, says what is best: they differ after a resume.
-        if score >= (read_checkpoint(best)["meta"]["score"] if best.exists() else -math.inf):
-            _save(runner, best, dict(iter=runner.iter, score=score), resumable=False)
+        earlier = read_checkpoint(best)["meta"] if best.exists() else dict(score=-math.inf)
+        if (switched, score) >= (earlier.get("switched", switched), earlier["score"]):
+            meta = dict(iter=runner.iter, score=score, switched=switched)
+            _save(runner, best, meta, resumable=False)
             runner.logger.info(f"Saved {best}, with {self.metric} {score:.2f}.")
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:

@@ -19,6 +19,8 @@ from mmdpd.engine.runs import running, train
 from mmdpd.formats.nwpu_text import read_predictions
 from mmdpd.models.weights import read_checkpoint
 
+STORED = Path(__file__).parents[1] / "stored/0.3.0"
+
 
 def part(state, prefix):
     named = {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}
@@ -75,6 +77,22 @@ def test_max_iters_alone_rescales_the_switch_the_schedule_and_validation(tmp_pat
     assert longer.rates[7] == pytest.approx(run.rates[4]) == pytest.approx(run.rates[1] / 2)
 
 
+def test_the_best_checkpoint_of_a_dpd_run_is_its_best_after_the_switch(tmp_path):
+    class Scores(Hook):
+        def after_val_epoch(self, runner, metrics=None):
+            metrics["crowd/f1"] = {2: 90, 4: 60, 6: 50}[runner.iter]
+
+    record(tiny_config(tmp_path, **{"train_cfg.validations": 3}), Scores())
+    assert read_checkpoint(tmp_path / "best.pth")["meta"]["iter"] == 4
+
+
+@pytest.mark.parametrize(("options", "scale"), [([], 2), (["model.test_cfg.scale=3"], 3)])
+def test_an_exported_model_enlarges_images_as_its_training_set_did(mmdpd, options, scale):
+    flags = [*as_flags({"train_dataloader.dataset.scale": 2}), *options]
+    mmdpd("export", STORED / "tiny.py", STORED / "last.pth", "--out", "m.safetensors", *flags)
+    assert Locator("m.safetensors").pipeline.scale == scale
+
+
 def test_training_opens_no_target(tmp_path):
     config = tiny_config(tmp_path)
     config.targets = dict(trap=dict(type="Unbuildable"))
@@ -118,11 +136,10 @@ def test_a_run_whose_heads_vanish_stops_before_it_saves(tmp_path):
             if runner.iter == 315:
                 runner.model.locator.head.decoder[0].bias.data -= 1000
 
-    stored = Path(__file__).parents[1] / "stored/0.3.0"
-    options = {"work_dir": str(tmp_path), "resume": True, "load_from": str(stored / "last.pth")}
+    options = {"work_dir": str(tmp_path), "resume": True, "load_from": str(STORED / "last.pth")}
     options |= {"train_cfg.max_iters": 330, "default_hooks.checkpoint.saves": 22}
     with pytest.raises(InputError, match=r"step 32\d: the heads have vanished"):
-        record(load_config(str(stored / "tiny.py"), options), Blind())
+        record(load_config(str(STORED / "tiny.py"), options), Blind())
     assert read_checkpoint(tmp_path / "last.pth")["meta"]["iter"] == 315
 
 
@@ -249,10 +266,9 @@ def test_a_misspelt_setting_gets_a_message(mmdpd, option, message):
 
 
 def test_tta_scores_as_the_mirror_averaged_locator_does(mmdpd):
-    stored = Path(__file__).parents[1] / "stored/0.3.0"
-    command = ["test", stored / "tiny.py", stored / "last.pth", "--work-dir", "."]
+    command = ["test", STORED / "tiny.py", STORED / "last.pth", "--work-dir", "."]
     command += as_flags({"targets.day.camera": "fog"})
-    locator = Locator(stored / "model.safetensors")
+    locator = Locator(STORED / "model.safetensors")
     scene = GeneratedCrowdDataset("fog", 1)[0]["inputs"]
 
     counts = []

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 import torch
-from probes import Recorder
+from probes import record
 from runs import TINY, as_flags, shell, tiny_config
 
 from mmdpd.engine.branching import erm_phase
-from mmdpd.engine.runs import running, train
+from mmdpd.engine.runs import train
 from mmdpd.formats.files import holding
 from mmdpd.workflows.study.plan import plan_runs
 from mmdpd.workflows.study.results import Result
@@ -81,17 +81,11 @@ def test_a_killed_sweep_goes_on_from_its_last_checkpoint(tmp_path):
 
 
 def test_a_branch_starts_with_the_phases_weights_optimizer_and_rate(tmp_path):
-    def recorded(config):
-        with running(config) as runner:
-            runner.register_hook(recorder := Recorder())
-            runner.train()
-        return recorder
-
-    direct = recorded(tiny_config(tmp_path / "direct"))
+    direct = record(tiny_config(tmp_path / "direct"))
     phase = erm_phase(tiny_config(tmp_path / "phase"), 3)
     train(phase)
     hook = dict(type="BranchHook", checkpoint=str(tmp_path / "phase/last.pth"))
-    branch = recorded(tiny_config(tmp_path / "branch", **{"default_hooks.branch": hook}))
+    branch = record(tiny_config(tmp_path / "branch", **{"default_hooks.branch": hook}))
 
     stored = torch.load(tmp_path / "phase/last.pth")
     assert branch.rates == {step: direct.rates[step] for step in (4, 5, 6)}

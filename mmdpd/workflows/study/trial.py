@@ -32,7 +32,7 @@ def complete(run: Run) -> None:
             config.default_hooks.branch = dict(type="BranchHook", checkpoint=start)
         _train(config, result.steps)
         result.curve = _curve([Path(part.work_dir) for part in (run.phase, config) if part])
-    # The last weights, not the best: those could be from before a method's own steps.
+    # The last weights, not the best: rows are compared at equal steps.
     locator = Locator(ModelFile.from_run(config, Path(config.work_dir, LAST)))
     for name, dataset in run.unscored.items():
         result.targets[name] = dict(dataset=dataset, **measure(locator, build_dataset(dataset)))
