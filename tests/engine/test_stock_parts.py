@@ -9,11 +9,12 @@ import pytest
 import torch
 from mmengine.config import Config
 from mmengine.hooks import Hook
+from mmengine.registry import Registry
 from mmengine.runner import CheckpointLoader, Runner
 from probes import Stop, Trap, record
 from runs import ROOT, TINY, shell, tiny_config
 
-from mmdpd import InputError
+from mmdpd import InputError, registry
 from mmdpd.engine.runs import running, train
 from mmdpd.engine.testing import score_targets
 from mmdpd.models.weights import read_checkpoint
@@ -147,6 +148,7 @@ def test_a_bare_runners_stock_checkpoint_opens(tmp_path):
 HOST = """
 import gc, logging, os, sys, torch
 from mmengine import Config, DefaultScope
+from mmengine.registry import Registry
 from mmengine.runner import CheckpointLoader
 import mmseg.models  # It has effects of its own.
 
@@ -168,3 +170,8 @@ assert state() == before, [(a, b) for a, b in zip(before, state()) if a != b]
 def test_making_a_locator_leaves_the_host_process_alone():
     done = shell(sys.executable, "-c", HOST, ROOT / "tests/stored/0.3.0/model.safetensors")
     assert done.returncode == 0, done.stderr
+
+
+def test_no_registry_of_ours_makes_mmengine_say_that_we_are_not_installed():
+    ours = [each for each in vars(registry).values() if isinstance(each, Registry)]
+    assert len(ours) > 10 and all(each._locations for each in ours)
