@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 
+from mmdpd.datasets.transforms.chance import chance
+
 
 class HeadTransform(BaseTransform):
     """One of ours, which leaves its input as it is, and keeps `heads` and `valid` true to `img`.
@@ -24,6 +26,16 @@ class RGBTransform(HeadTransform):
     def transform(self, sample: dict) -> dict:
         changed = self.change(sample | dict(img=swap_channels(sample["img"])))
         return changed | dict(img=swap_channels(changed["img"]))
+
+
+class OccasionalTransform(RGBTransform):
+    """One that changes a crop with some `probability`."""
+
+    def __init__(self, probability: float) -> None:
+        self.probability = probability
+
+    def transform(self, sample: dict) -> dict:
+        return super().transform(sample) if chance(self.probability) else sample
 
 
 def swap_channels(image: np.ndarray) -> np.ndarray:

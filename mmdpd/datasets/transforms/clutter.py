@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy import random
 
-from mmdpd.datasets.transforms.base import RGBTransform
+from mmdpd.datasets.transforms.base import OccasionalTransform
 from mmdpd.datasets.transforms.chance import chance, log_uniform
 from mmdpd.datasets.transforms.photometric import gaussian_noise
 from mmdpd.registry import TRANSFORMS
@@ -15,17 +15,12 @@ _GLYPHS = list(string.ascii_letters + string.digits + "+=#%&@*")
 
 
 @TRANSFORMS.register_module()
-class PasteClutter(RGBTransform):
+class PasteClutter(OccasionalTransform):
     """Covers some or all of a crop, and the heads there, with shapes, a lattice or a grain."""
 
     needs_heads = True
 
-    def __init__(self, probability: float) -> None:
-        self.probability = probability
-
     def change(self, sample: dict) -> dict:
-        if not chance(self.probability):
-            return sample
         image, valid, heads = sample["img"].copy(), sample["valid"].copy(), sample["heads"]
         side = len(image)
         extent = np.full(2, side) if chance(0.3) else random.randint(side // 3, side + 1, 2)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy import random
 
-from mmdpd.datasets.transforms.base import RGBTransform
+from mmdpd.datasets.transforms.base import OccasionalTransform, RGBTransform
 from mmdpd.datasets.transforms.chance import chance, log_uniform
 from mmdpd.datasets.transforms.photometric import gaussian_noise
 from mmdpd.pipeline.maps import PADDING_RGB
@@ -16,17 +16,12 @@ _GLYPHS = list(4 * string.digits + string.ascii_letters + "  ::::--//")
 
 
 @TRANSFORMS.register_module()
-class Caption(RGBTransform):
+class Caption(OccasionalTransform):
     """Writes a line like a camera's timestamp over a crop: bare, outlined or on a bar."""
 
     needs_heads = True
 
-    def __init__(self, probability: float) -> None:
-        self.probability = probability
-
     def change(self, sample: dict) -> dict:
-        if not chance(self.probability):
-            return sample
         image, heads = sample["img"].copy(), sample["heads"]
         text, font = "".join(random.choice(_GLYPHS, random.randint(5, 20))), random.randint(5)
         zoom = log_uniform(8, 48) / 22
@@ -50,15 +45,10 @@ class Caption(RGBTransform):
 
 
 @TRANSFORMS.register_module()
-class PoorLight(RGBTransform):
+class PoorLight(OccasionalTransform):
     """Uneven shade or night, with a sensor's noise and few tones, partly made up by gain."""
 
-    def __init__(self, probability: float) -> None:
-        self.probability = probability
-
     def change(self, sample: dict) -> dict:
-        if not chance(self.probability):
-            return sample
         height, width = sample["img"].shape[:2]
         darkening = log_uniform(1.5, 12)
         shade = random.lognormal(0, random.uniform(0, 0.5), (3, 3)).astype(np.float32)

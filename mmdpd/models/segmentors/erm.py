@@ -81,9 +81,10 @@ class ERM(LocatorSegmentor):
     ) -> Any:
         if mode != "loss":
             return super().forward(inputs, data_samples, mode)
+        images, targets = _as_batch(inputs, data_samples)
         batches = {name: _as_batch(**batch) for name, batch in from_hooks.items()}
         with autocast(inputs.device), training_layout(inputs.device):
-            losses = self.loss(*_as_batch(inputs, data_samples), **batches)
+            losses = self.loss(images, targets, **batches)
         if (self.terms or self.auxiliary_head) and not self._has_added_terms:
             raise InputError(
                 f"{type(self).__name__}.loss doesn't call ERM's, so it would leave out the "
@@ -124,13 +125,13 @@ class ERM(LocatorSegmentor):
     def auxiliary_loss(
         self, levels: Sequence[Tensor], targets: dict[str, Tensor]
     ) -> dict[str, Tensor]:
-        losses = {}
+        losses: dict[str, Tensor] = {}
         for number, head in enumerate(self.auxiliary_head or ()):
             losses |= add_prefix(head.loss(levels, as_samples(targets), None), f"aux_{number}")
         return losses
 
 
-def _build_all(configs: dict | Sequence[dict] | None) -> nn.ModuleList | None:
+def _build_all(configs: dict | Sequence[dict] | None) -> Any:
     listed = [configs] if isinstance(configs, dict) else configs
     return nn.ModuleList(map(MODELS.build, listed)) if listed else None
 
