@@ -189,7 +189,7 @@ def test_a_wrong_password_is_an_error_that_does_not_show_it(rtsp, caplog):
 
 
 @pytest.mark.slow
-def test_a_slow_model_skips_frames_and_stays_with_the_present(serve):
+def test_a_slow_model_skips_frames_and_stays_with_the_present(serve, monkeypatch):
     locator, ages = DotLocator(), []
 
     def locate(image):
@@ -198,10 +198,16 @@ def test_a_slow_model_skips_frames_and_stays_with_the_present(serve):
         time.sleep(0.4)
         return heads
 
-    locator.locate = locate
-    frames = list(watch(serve(MotionJpeg), locator=locator, duration=3))
+    def start_soon():
+        return datetime.fromtimestamp(time.time() + 0.3).astimezone()
 
-    assert 3 <= len(frames) <= 8 and max(ages) < 1  # In turn, the last would be 2.5 s old.
+    locator.locate = locate
+    # So that the first frames to hand are from before the start.
+    monkeypatch.setattr("mmdpd.workflows.watch.watcher.start_of", lambda *_: start_soon())
+    frames = list(watch(serve(MotionJpeg), locator=locator, duration=3.5))
+
+    assert 3 <= len(frames) <= 9 and max(ages) < 1  # In turn, the last would be 2.5 s old.
+    assert [frame.index for frame in frames] == list(range(len(frames)))
     assert np.diff([frame.time for frame in frames]).mean() > 0.3
     assert time.time() - frames[-1].clock.timestamp() < 2.5
 

@@ -59,7 +59,7 @@ def write_report(folder: Path, title: str | None = None) -> Path:
         directions={name: _directions(ends) for name, ends in camera.lines.items()},
         view=draw_camera(view, camera, with_names=False),
         tags=[
-            (text, (100 * xy / camera.size_wh).clip(0, 100), colour)
+            (text, (100 * xy / camera.size_wh).clip((9, 4), (91, 96)), colour)
             for text, xy, colour in name_tags(camera)
         ],
         heat=draw_heat(view, summary.heat),

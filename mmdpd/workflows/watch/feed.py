@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -62,16 +62,21 @@ class Feed:
                 yield Shot(index, seconds, self._fitted(pixels, size_wh))
 
     def live(
-        self, origin: float, first: int, size_wh: tuple[int, int], should_stop: Callable[[], bool]
+        self,
+        origin: float,
+        after: tuple[int, float],
+        size_wh: tuple[int, int],
+        should_stop: Callable[[], bool],
     ) -> Iterator[Shot | str]:
-        """The newest frames, numbered from `first` and timed from a POSIX time, and failures."""
+        """The newest frames after an index and a time, timed from a POSIX time; and failures."""
         assert self.stream
-        indices = count(first)
+        index, since = after
         for news in self.stream.newest(should_stop):
             if isinstance(news, str):
                 yield news
-            else:
-                yield Shot(next(indices), news[0] - origin, self._fitted(news[1], size_wh))
+            elif (seconds := news[0] - origin) > since:
+                index += 1
+                yield Shot(index, seconds, self._fitted(news[1], size_wh))
 
     def _open_stream(self, address: str) -> None:
         self.stream = stream = Stream(address)

@@ -136,14 +136,12 @@ class Watcher:
     def _live(self, duration: float, should_stop: Callable[[], bool]) -> Iterator[Shot | str]:
         assert self.start
         deadline = time.monotonic() + duration
-        for shot in self.feed.live(
+        return self.feed.live(
             self.start.timestamp(),
-            self.index + 1,
+            (self.index, self.until),
             self.camera.size_wh,
             lambda: should_stop() or time.monotonic() > deadline,
-        ):
-            if isinstance(shot, str) or shot.time > self.earlier.until:
-                yield shot
+        )
 
     def _recorded(self, duration: float, should_stop: Callable[[], bool]) -> Iterator[Shot]:
         run_up = _RUN_UP + max((alarm.seconds for alarm in self.monitor.alarms.values()), default=0)
@@ -167,8 +165,8 @@ class Watcher:
             gaps = [self._gap(shot.time)] if self.absence else []
             if gaps:
                 self.monitor.interrupt()
-            # A step that stays long is the source's new pace.
             self.until, self.absence = shot.time, None
+            # A first step, or one after a gap, sets the pace however long it is.
             self.step = math.inf if gaps or not shot.index else step
             people, zones, events = self.monitor.update(shot.time, people)
             for event in events:
