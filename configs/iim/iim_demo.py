@@ -17,12 +17,12 @@ train_pipeline = [
 scenes = dict(type="GeneratedCrowdDataset", count=8)
 train_dataloader = dict(dataset=dict(scenes, count=48, pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(scenes, count=4))
-night = dict(scenes, camera="night", pipeline=_base_.test_pipeline)
-test_dataloader = dict(dataset=dict(night, _delete_=True))
+night = dict(scenes, camera="night", changes=dict(light=(0.2, 0.22, 0.35), noise=12))
+test_dataloader = dict(dataset=dict(night, pipeline=_base_.test_pipeline, _delete_=True))
 targets = dict(
     _delete_=True,
     day=dict(scenes, camera="day"),
-    night=dict(scenes, camera="night", changes=dict(light=(0.2, 0.22, 0.35), noise=12)),
+    night=night,
     fog=dict(scenes, camera="fog", changes=dict(haze=0.48)),
     far=dict(scenes, camera="far", changes=dict(head_radii=(1.3, 3))),
 )
