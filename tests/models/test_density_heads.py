@@ -46,7 +46,9 @@ def test_the_density_loss_is_zero_only_where_the_density_counts_the_heads():
     heights = torch.nn.functional.avg_pool2d(Gaussian(4, 21).blur(targets["dots"]), 4) / head.peak
     right, raised = head.as_maps(heights, 4), head.as_maps(heights + 0.5, 4)
     assert right.density.sum() == pytest.approx(2)
-    assert head.loss_decode(right, targets)["loss_density"] < 1e-12
+    assert sum(head.loss_decode(right, targets).values()) < 1e-9
+    away = 1 - 2 * 6**2 / 16**2  # Each head's window reaches into 6 × 6 cells.
+    assert head.loss_decode(raised, targets)["loss_background"] == pytest.approx(0.1 * 0.5 * away)
     assert head.loss_decode(raised, targets)["loss_density"] == pytest.approx(0.25)
     targets["weight"][..., :32] = 0
     assert head.loss_decode(raised, targets)["loss_density"] == pytest.approx(0.125)

@@ -57,6 +57,7 @@ class DensityHead(BaseDensityHead):
     Args:
         channels: The width of its one hidden layer.
         sigma, window: Of the Gaussian that a head is drawn as, in pixels.
+        background: As for `DensityLoss`.
     """
 
     stride = 4
@@ -67,9 +68,10 @@ class DensityHead(BaseDensityHead):
         channels: int = 32,
         sigma: float = 4,
         window: int = 21,
+        background: float = 0.1,
         in_index: int = 0,
     ) -> None:
-        loss = dict(type="DensityLoss", sigma=sigma, window=window)
+        loss = dict(type="DensityLoss", sigma=sigma, window=window, background=background)
         super().__init__(in_channels, loss, in_index=in_index)
         self.counter = nn.Sequential(conv_bn_relu(in_channels, channels, 3), Counter(channels))
 

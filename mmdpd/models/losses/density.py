@@ -29,18 +29,27 @@ class Gaussian:
 
 @MODELS.register_module()
 class DensityLoss(nn.Module):
-    """The squared error of the density, in units of a lone head's peak."""
+    """The squared error of the density, in units of a lone head's peak.
 
-    def __init__(self, sigma: float, window: int) -> None:
+    Args:
+        background: The weight of the density itself, away from heads. A squared error overlooks a
+            faint haze there, which over an image sums to many heads.
+    """
+
+    def __init__(self, sigma: float, window: int, background: float) -> None:
         super().__init__()
-        self.gaussian = Gaussian(sigma, window)
+        self.gaussian, self.background = Gaussian(sigma, window), background
 
     def forward(self, maps: Maps, targets: dict[str, Tensor]) -> dict[str, Tensor]:
         assert maps.density is not None
         stride = maps.confidence.shape[3] // maps.density.shape[3]
-        expected = _sums(self.gaussian.blur(_dots(targets)), stride)
-        error = mse_loss(maps.density, expected, F.avg_pool2d(targets["weight"], stride))
-        return dict(loss_density=error / (self.gaussian.peak * stride**2) ** 2)
+        peak, weight = self.gaussian.peak * stride**2, F.avg_pool2d(targets["weight"], stride)
+        heights = maps.density / peak
+        expected = _sums(self.gaussian.blur(_dots(targets)), stride) / peak
+        return dict(
+            loss_density=mse_loss(heights, expected, weight),
+            loss_background=self.background * (heights * weight * (expected < 1e-6)).mean(),
+        )
 
 
 @MODELS.register_module()
