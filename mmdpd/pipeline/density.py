@@ -71,7 +71,8 @@ class STEERER(Decoder):
         for level, block, apart in _LEVELS:
             stride = 2**level
             peaks = self._peaks(maps.levels[level, ::stride, ::stride], block)
-            found = Heads(_in_pixels(peaks.points, stride), scores=np.clip(peaks.scores, 0, 1))
+            scores = np.asarray(peaks.scores).clip(0, 1)
+            found = Heads(_in_pixels(peaks.points, stride), scores=scores)
             is_new = KDTree(heads.points).query(found.points)[0] > apart
             heads = Heads.concatenate([heads, found[is_new]])
         return heads

@@ -42,8 +42,8 @@ def mirror_averaged(forward: Forward) -> Forward:
     """The mean of the maps of each tile and of its mirror image."""
 
     def mean(maps: TileMaps, mirrored: TileMaps) -> TileMaps:
-        pairs = zip(maps, mirrored, strict=True)
-        return TileMaps(*(a if a is None else (a + b[..., ::-1]) / 2 for a, b in pairs))
+        given = {name: values for name, values in maps._asdict().items() if values is not None}
+        return TileMaps(**{k: (v + getattr(mirrored, k)[..., ::-1]) / 2 for k, v in given.items()})
 
     return lambda tiles: list(map(mean, forward(tiles), forward(tiles[:, :, ::-1].copy())))
 
