@@ -1,4 +1,4 @@
-"""Adaptation of the bundled model to three cameras, each scored on frames that it has not seen.
+"""Adaptation of a model to three cameras, each scored on frames that it has not seen.
 
 Needs ShanghaiTech, Mall and SCUT-HEAD under $MMDPD_DATA. Models are kept in the work dir, so a
 second run only scores them.
@@ -42,7 +42,7 @@ ADAPT_FLAGS = dict(
     adapt_keep_still=["--keep-still"],
 )
 ROWS = ["none", "bn", *WITH_SOURCE, *ADAPT_FLAGS]
-# The bundled model's own recipe, briefly and gently.
+# The `shha` model's recipe, briefly and gently.
 SHORT = {
     "train_cfg.max_iters": 100,
     "train_dataloader.dataset.pipeline.1.size": 192,
@@ -50,12 +50,15 @@ SHORT = {
 }
 
 
-def write_model(row, frames, path):
+def write_model(model, row, frames, path):
     if row in ADAPT_FLAGS:
         with TemporaryDirectory() as folder:
             for image in build_dataset(dict(type="UnlabelledDataset", **frames)).image_paths():
                 Path(folder, image.name).symlink_to(image.absolute())
-            assert mmdpd(["adapt", folder, "--out", str(path), *ADAPT_FLAGS[row]]) == 0
+            assert (
+                mmdpd(["adapt", folder, "--model", model, "--out", str(path), *ADAPT_FLAGS[row]])
+                == 0
+            )
         return
     config = load_config(f"leco/{'mcc' if row == 'bn' else row}", SHORT, base="heads_r18_shha")
     config.update(val_cfg=None, val_dataloader=None, val_evaluator=None, log_level="WARNING")
@@ -65,11 +68,12 @@ def write_model(row, frames, path):
     if row == "bn":  # Crops of the target alone pass through, and no weight moves.
         config.train_dataloader.dataset, config.train_cfg.max_iters = target.dataset, 50
         config.optim_wrapper.optimizer.lr, config.model.adaptation.baseline = 0, None
-    train_further(ModelFile.read(), config).save(path)
+    train_further(ModelFile.read(model), config).save(path)
 
 
 def main():
     parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="general", help="the name of the model to adapt")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--cameras", nargs="+", choices=CAMERAS, default=list(CAMERAS))
     parser.add_argument("--fast", action="store_true", help="score as `predict --fast` does")
@@ -81,12 +85,16 @@ def main():
     for row in args.rows:
         table.append([row])
         for camera, dataset in datasets.items():
-            path = None if row == "none" else args.work_dir / f"{camera}_{row}.safetensors"
+            path = (
+                None
+                if row == "none"
+                else args.work_dir / f"{args.model}_{camera}_{row}.safetensors"
+            )
             if path and not path.exists():
                 start = time.perf_counter()
-                write_model(row, CAMERAS[camera][0], path)
+                write_model(args.model, row, CAMERAS[camera][0], path)
                 print(f"{path}: made in {time.perf_counter() - start:.0f} s", file=sys.stderr)
-            scores = evaluate(Locator(path, fast=args.fast), dataset, None)
+            scores = evaluate(Locator(path or args.model, fast=args.fast), dataset, None)
             table[-1].append("{f1:.2f} ({precision:.0f} / {recall:.0f})".format(**scores))
         print(*table[-1], file=sys.stderr)
     print(markdown_table(table))

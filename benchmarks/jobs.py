@@ -90,7 +90,7 @@ def locator(folder):
 
     locate, paths = Locator(), sorted(Path(folder).glob("*.jpg")) or [Path(folder)]
     pixels, forward = [], locate.forward
-    rate = gflop(lambda: forward(photo()[:256, :256].copy())) / 256**2
+    rate = gflop(lambda: forward(photo()[None, :256, :256].copy())) / 256**2
     locate.forward = lambda tiles: pixels.append(tiles.size / 3) or forward(tiles)
     return dict(seconds=timed(lambda: [locate(p) for p in paths])[0], gflop=rate * sum(pixels))
 

@@ -147,7 +147,7 @@ def other_commands():
 def tenfold():
     """Here the baseline is the same job at a tenth of the size."""
     source = "--source photos_4"
-    test = "test heads_r18_shha copy.safetensors --targets shhb --cfg-options targets.shhb.indices="
+    test = "test general copy.safetensors --targets shhb --cfg-options targets.shhb.indices="
     brief = (
         "--cfg-options model.locator.backbone_weights=None val_dataloader.dataset.indices=1 "
         "targets.shhb.indices=2 train_cfg.max_iters="

@@ -5,6 +5,9 @@ from typing import NamedTuple
 import pytest
 
 from mmdpd.cli import main
+from mmdpd.runtime import names
+
+names.DEFAULT = "shha"  # Twice as quick. The tests of `general` name it.
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ _base_ = "./heads_r18_shha.py"
 
 train_pipeline = [
     dict(type="LoadTrainImage"),
-    dict(type="HeadSizedCrop", size=256, extents=(16, 64), turn=0.05, stretch=1.1),
+    dict(type="HeadSizedCrop", size=224, extents=(16, 64), turn=0.05, stretch=1.1),
     dict(type="PasteClutter", probability=0.05),
     dict(type="ColourJitter"),
     dict(type="PackTrainInputs", max_radius=8),
@@ -11,7 +11,7 @@ train_pipeline = [
 train_dataloader = dict(
     dataset=dict(type="CrowdDataset", data_root="my_folder", split="all", pipeline=train_pipeline)
 )
-train_cfg = dict(max_iters=600)
+train_cfg = dict(max_iters=500)
 optim_wrapper = dict(optimizer=dict(lr=5e-4))
 
 # A few images are better spent on training than on choosing a checkpoint.

@@ -9,6 +9,14 @@ model = dict(
         backbone_weights=None,
     ),
     loss=dict(extent=0.3),
+    test_cfg=dict(
+        pyramid=dict(smallest_side=128),
+        brighten_to=160,
+        head_aspect=0.86,  # The median of SCUT-HEAD's boxes.
+        # Both as `tools/calibrate.py` gives them.
+        calibration=dict(slope=1.2, shift=0.6),
+        min_score=0.4,
+    ),
 )
 default_hooks = dict(start=dict(type="WarmStartHook", model="shha"))
 

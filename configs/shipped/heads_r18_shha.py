@@ -1,4 +1,4 @@
-# The recipe of the bundled model.
+# The recipe of the `shha` model.
 _base_ = "../iim/iim_r18_shha.py"
 
 model = dict(

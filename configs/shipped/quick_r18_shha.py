@@ -1,4 +1,4 @@
-# The bundled model's recipe, cut down to minutes on a CPU.
+# The `shha` model's recipe, cut down to minutes on a CPU.
 _base_ = "./heads_r18_shha.py"
 
 train_pipeline = _base_.train_pipeline

@@ -17,7 +17,7 @@ _CALIBRATION_IMAGES = 16
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("config", metavar="CONFIG", nargs="?", help="the run's config")
-    parser.add_argument("checkpoint", metavar="CHECKPOINT", nargs="?", type=Path)
+    parser.add_argument("checkpoint", metavar="CHECKPOINT", nargs="?")
     add_model_options(parser)
     add_model_output(parser, "the model file; a name that ends in .onnx gives ONNX")
     parser.add_argument(
@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from mmdpd.runtime.model_file import ModelFile
+    from mmdpd.runtime.names import NAMED
     from mmdpd.runtime.onnx_model import needing_extra
     from mmdpd.runtime.settings import is_onnx
 
@@ -43,7 +44,8 @@ def run(args: Namespace) -> int:
         args.misuse("--int8 needs an --out that ends in .onnx")
     out = model_output(args, onnx=True)
     if args.config:
-        model = ModelFile.from_run(config := config_from(args), args.checkpoint)
+        checkpoint = Path(NAMED.get(args.checkpoint, args.checkpoint))
+        model = ModelFile.from_run(config := config_from(args), checkpoint)
         if not any(option.startswith("model.test_cfg.scale=") for option in args.cfg_options):
             # Or it would see heads smaller than it was trained on.
             source = (config.get("train_dataloader") or {}).get("dataset", {})

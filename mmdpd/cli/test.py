@@ -12,7 +12,9 @@ from mmdpd.cli.scores import add_radius_option, format_table
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_config_options(parser)
-    parser.add_argument("checkpoint", metavar="CHECKPOINT", help="a checkpoint or a model file")
+    parser.add_argument(
+        "checkpoint", metavar="CHECKPOINT", help="a checkpoint, or a model's file or name"
+    )
     add_run_options(parser)
     parser.add_argument("--targets", nargs="+", metavar="NAME", help="default: all that are there")
     parser.add_argument(
@@ -36,13 +38,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from mmdpd.engine.testing import add_tta, score_targets
     from mmdpd.formats.files import replacing
+    from mmdpd.runtime.names import NAMED
 
     config = config_from(args, any_segmentor=True)
     if args.tta:
         add_tta(config)
     scores = score_targets(
         config,
-        args.checkpoint,
+        str(NAMED.get(args.checkpoint, args.checkpoint)),
         args.targets,
         args.radius,
         args.show_dir,

@@ -82,6 +82,10 @@ class Pipeline:
         pyramid = replace(self.pyramid, small_image=1, largest_level=1.3e6)
         return replace(self, pyramid=pyramid, mirror=False)
 
+    def thorough(self) -> Self:
+        """The mirror image too, and half octaves for images of up to a megapixel."""
+        return replace(self, pyramid=replace(self.pyramid, small_image=1e6), mirror=True)
+
     def locate(self, image: np.ndarray, forward: Forward) -> Heads:
         """The heads of an 8-bit RGB image, in its pixels."""
         return self.handed_out(self.sized_heads(image, forward), image)
@@ -122,8 +126,9 @@ class Pipeline:
         return maps
 
     def _prepared(self, image: np.ndarray, forward: Forward) -> tuple[np.ndarray, Forward]:
-        image = brightened(image, self.brighten_to) if self.brighten_to else image
-        return image, mirror_averaged(forward) if self.mirror else forward
+        return brightened(image, self.brighten_to), mirror_averaged(
+            forward
+        ) if self.mirror else forward
 
     def _grid(self, image: np.ndarray, scale: float) -> TileGrid:
         return TileGrid(image, scale, self.tile, self.margin, self.size_multiple)

@@ -16,7 +16,7 @@ from mmdpd.pipeline.fixed_camera import FixedCamera
 from mmdpd.pipeline.maps import Forward, TileMaps
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.pipeline.region import check_on_image, inside
-from mmdpd.runtime.names import DEFAULT, model_path
+from mmdpd.runtime.names import model_name, model_path
 from mmdpd.runtime.onnx_model import OnnxForward
 from mmdpd.runtime.settings import is_onnx
 
@@ -61,8 +61,7 @@ class Locator:
             model = model_file if isinstance(model_file, ModelFile) else ModelFile.read(model_file)
             self.forward, pipeline = TorchForward(model.build_on(device)), model.pipeline
             self.path = model.source
-        given = model_file if isinstance(model_file, str | Path | None) else self.path
-        self.name = Path(given or DEFAULT).name
+        self.name = model_name(model_file if isinstance(model_file, str | None) else self.path)
         pipeline = replace(pipeline, min_score=min_score or pipeline.min_score)
         self.pipeline: Pipeline = pipeline.faster() if fast else pipeline
 

@@ -18,7 +18,7 @@ from mmdpd.models.compact import compact, expanded
 from mmdpd.models.weights import LOCATOR, check_fit, in_our_names, locator_weights, read_checkpoint
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.registry import MODELS
-from mmdpd.runtime.names import model_path
+from mmdpd.runtime.names import THOROUGH, model_path
 from mmdpd.runtime.settings import from_metadata, is_onnx, reading, to_metadata
 
 # Settings with which a part would open another file, or import a package.
@@ -48,7 +48,10 @@ class ModelFile:
         with reading(path, SafetensorError), safe_open(path, "pt") as file:
             settings = from_metadata(file.metadata())
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            return cls(settings["locator"], settings["pipeline"], expanded(weights), path)
+            pipeline = (
+                settings["pipeline"].thorough() if model in THOROUGH else settings["pipeline"]
+            )
+            return cls(settings["locator"], pipeline, expanded(weights), path)
 
     @classmethod
     def from_run(cls, config: Config, checkpoint: Path) -> Self:

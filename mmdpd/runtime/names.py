@@ -5,13 +5,24 @@ from pathlib import Path
 from mmdpd.errors import InputError
 
 _WEIGHTS = Path(__file__).parents[1] / "weights"
-NAMED = {"shha": _WEIGHTS / "heads_r18_shha.safetensors"}
-DEFAULT = "shha"
+NAMED = {
+    "general": _WEIGHTS / "general.safetensors",
+    "large": _WEIGHTS / "general.safetensors",
+    "shha": _WEIGHTS / "heads_r18_shha.safetensors",
+}
+THOROUGH = {"large"}  # These are their file with `Pipeline.thorough`.
+DEFAULT = "general"
+
+
+def model_name(model: str | Path | None) -> str:
+    """What results call a model: its name, or its file's."""
+    return Path(model or DEFAULT).name
 
 
 def model_path(model: str | Path | None) -> Path:
     """The file of a model that is given by its name or its path, or else of the default."""
-    path = NAMED.get(str(model or DEFAULT)) or Path(model or "").expanduser()
+    given = model or DEFAULT
+    path = NAMED[given] if isinstance(given, str) and given in NAMED else Path(given).expanduser()
     if not path.is_file():
         raise InputError(f"{path}: no such model file, and none of {', '.join(NAMED)}.")
     return path

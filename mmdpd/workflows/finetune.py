@@ -22,7 +22,17 @@ def finetune(model: ModelFile, folder: Path, steps: int | None, **label_options:
         config.model.loss = None  # It has its own.
     else:
         config.model.loss.l1 = float(isinstance(head.threshold, nn.Module))
+    suit_data_to(model, config)
     return train_further(model, config)
+
+
+def suit_data_to(model: ModelFile, config: Config) -> None:
+    """Crops are as bright as the model will see them, and no guess spoils its true sizes."""
+    for step in config.train_dataloader.dataset.pipeline:
+        if step["type"] == "LoadTrainImage":
+            step["brighten_to"] = model.pipeline.brighten_to
+        elif step["type"] == "PackTrainInputs":
+            step["guessed_extents"] = model.pipeline.head_aspect is None
 
 
 def train_further(model: ModelFile, config: Config) -> ModelFile:

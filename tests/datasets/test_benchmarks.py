@@ -167,7 +167,7 @@ def test_a_missing_dataset_says_what_it_needs_and_where_to_get_it(root, name):
 def test_no_config_trains_or_chooses_checkpoints_on_a_target(path):
     config = load_config(str(path))
     train, val = config.train_dataloader.dataset, config.val_dataloader
-    assert train.split != "test"
+    assert all(source.get("split") != "test" for source in train.get("datasets", [train]))
     if val:
         source = train.type, train.get("part")
         assert (train.split, val.dataset.split) == ("train", "val")

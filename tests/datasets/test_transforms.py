@@ -65,3 +65,45 @@ def test_photometric_changes_move_nothing(seed):
     centre = np.argwhere(grey > (grey.min() + grey.max()) / 2).mean(0)
     assert sample["img"].dtype == np.uint8
     assert centre == pytest.approx((20, 40), abs=0.7)
+
+
+def crop_of_dots(points, extents):
+    heads = Heads.with_extents(np.array(points, float), np.array(extents, float))
+    return dict(img=dots(points, (192, 192), 4), valid=np.ones((192, 192), np.uint8), heads=heads)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_tight_frame_keeps_the_largest_head_and_just_the_others_that_it_shows(seed):
+    np.random.seed(seed)
+    points = GRID[(GRID < 192).all(1)]
+    extents = np.where((points == 70).all(1), 40, 10)
+    framed = T.TightFrame(probability=1)(crop_of_dots(points, extents))
+    shown = framed["img"][points[:, 1], points[:, 0], 0] == 255
+    assert framed["heads"].points.tolist() == points[shown].tolist()
+    assert [70, 70] in points[shown].tolist() and not shown.all()
+    assert (framed["valid"][points[:, 1], points[:, 0]] == shown).all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("transform", [T.Caption, T.PoorLight])
+def test_captions_and_poor_light_change_a_copy(transform, seed):
+    np.random.seed(seed)
+    sample = crop_of_dots([(90, 90)], [20]) | dict(img=(image := texture((192, 192))).copy())
+    changed = transform(probability=1)(sample)["img"]
+    assert (changed.shape, changed.dtype) == (image.shape, np.uint8)
+    assert (changed != image).any() and (sample["img"] == image).all()
+
+
+def test_true_sizes_are_taught_without_guessed_ones():
+    def extents_taught(heads):
+        entry = dict(img=texture((64, 64)), img_path=Path(), heads=heads, scale=1)
+        maps = T.PackTrainInputs(guessed_extents=False).draw(T.LoadTrainImage()(entry))
+        return np.exp(np.unique(maps["log_extent"])[1:])
+
+    assert extents_taught(Heads.from_sizes([(30, 30)], [(12, 16)])) == pytest.approx([20])
+    assert not len(extents_taught(Heads([(30, 30)])))
+
+
+def test_a_dark_image_is_trained_on_as_bright_as_it_will_be_seen():
+    entry = dict(img=np.full((9, 9, 3), 20, np.uint8), img_path=Path(), heads=Heads([]), scale=1)
+    assert [T.LoadTrainImage(brighten_to=n)(entry)["img"].max() for n in (0, 160)] == [20, 160]

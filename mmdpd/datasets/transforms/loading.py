@@ -12,6 +12,7 @@ from mmdpd.datasets.transforms.base import HeadTransform, swap_channels
 from mmdpd.errors import InputError
 from mmdpd.formats.images import read_image
 from mmdpd.heads import Heads
+from mmdpd.pipeline.exposure import brightened
 from mmdpd.registry import TRANSFORMS
 
 
@@ -32,9 +33,11 @@ class LoadTrainImage(HeadTransform):
 
     Args:
         cache_mb: Images are kept decoded until they fill this much memory, for each rank.
+        brighten_to: As in `test_cfg`, for a model that will see dark images brightened.
     """
 
-    def __init__(self, cache_mb: int = 600) -> None:
+    def __init__(self, cache_mb: int = 600, brighten_to: float = 0) -> None:
+        self.brighten_to = brighten_to
         self.budget, self.used = cache_mb * 2**20, 0
         self.cache: dict[Path, dict] = {}
 
@@ -44,6 +47,7 @@ class LoadTrainImage(HeadTransform):
             return sample | self.cache[path]
         require_labels(sample)
         loaded = _load(sample)
+        loaded["img"] = brightened(loaded["img"], self.brighten_to)
         worker = torch.utils.data.get_worker_info()  # Each has a cache of its own.
         if self.used + loaded["img"].nbytes <= self.budget / (worker.num_workers if worker else 1):
             self.used += loaded["img"].nbytes

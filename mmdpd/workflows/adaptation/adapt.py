@@ -23,7 +23,7 @@ from mmdpd.visualization.pictures import draw_places
 from mmdpd.workflows.adaptation.fixtures import View, find_fixtures
 from mmdpd.workflows.adaptation.guard import calibrate_and_check
 from mmdpd.workflows.adaptation.labelling import LabelledFrame, label_frames
-from mmdpd.workflows.finetune import train_further
+from mmdpd.workflows.finetune import suit_data_to, train_further
 
 _FEWEST_FRAMES = 8
 _FEWEST_HEADS = 30
@@ -93,6 +93,7 @@ def adapt(
             heights = np.interp(np.asarray(frame.heads.scores), settings.ramp, (0, 1))
             labels = replace(frame.heads, scores=heights)
             save_model_labels(Path(folder, f"{number}.npz"), frame.path, labels)
+        suit_data_to(model, config)
         _set_data(config, folder, source, source_images / len(frames))
         try:
             adapted, collapse = calibrate_and_check(
