@@ -1,6 +1,8 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
+# Two processes of one thread each: most tests are too small to use a second thread.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 DEMO := work_dirs/demo
 
 .PHONY: install demo quick test
@@ -22,10 +24,10 @@ demo: install
 	@echo "The tables are in $(DEMO)/tables.md. Look at $(DEMO)/pictures/night/0.jpg."
 
 quick: install
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(PYTEST)

@@ -263,9 +263,9 @@ sources = dict(
     nature=dict(empty, folder="BSDS500/data/images", without=bsds_with_people),
     things=dict(empty, folder="COCO/train2017", only=[n.zfill(12) for n in coco_without_people]),
 )
-# The sources' held-out images, on which `tools/calibrate.py` fits a model's scores.
+# Some of the sources' held-out images, on which `tools/calibrate.py` fits a model's scores.
 held_out = [
-    dict(sources["shha"], split="val"),
-    dict(sources["shhb"], split="val"),
-    dict(scut, split="val", only=["*0", "*5"]),
+    dict(sources["shha"], split="val", only=["*[02468]"]),
+    dict(sources["shhb"], split="val", only=["*[02468]"]),
+    dict(scut, split="val", only=["*0"]),
 ]
