@@ -14,7 +14,7 @@ model = dict(
         brighten_to=160,
         head_aspect=0.86,  # The median of SCUT-HEAD's boxes.
         # Both as `tools/calibrate.py` gives them.
-        calibration=dict(slope=1.2, shift=0.6),
+        calibration=dict(slope=1.18, shift=0.62),
         min_score=0.4,
     ),
 )

@@ -194,4 +194,4 @@ def test_real_jhu_labels_load(real_data, tmp_path):
     for name in ("0303", "0307", "0552"):
         put(tmp_path / f"val/images/{name}.jpg")
     dataset = B.JHUCrowdDataset(data_root=str(tmp_path), split="val")
-    assert [len(heads) for heads in listed(dataset).values()] == [15, 13, 121]
+    assert [len(heads) for heads in listed(dataset).values()] == [15, 13, 79]  # Less 42 of 0×0.

@@ -53,7 +53,7 @@ def test_a_dpd_step_has_the_plain_steps_loss(plain):
     # Ours normalises both crops as one batch, so the two forms are equal when the crops are.
     losses = model.loss(crop, targets, second=Batch(crop, targets))
 
-    assert all(value > 0 for value in losses.values())
+    assert all(value > 0 for name, value in losses.items() if "loss" in name)
     total = sum(value for name, value in losses.items() if "loss" in name)
     assert total.item() == pytest.approx(trainer.step(crop, mask, crop).item(), abs=2e-3)
 
