@@ -7,7 +7,7 @@ import pytest
 from mmdpd.cli import main
 from mmdpd.runtime import names
 
-names.DEFAULT = "shha"  # Twice as quick. The tests of `general` name it.
+names.DEFAULT = "shha"  # It is quicker. The tests of `general` name it.
 
 
 @pytest.fixture(scope="session")

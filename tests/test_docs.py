@@ -46,6 +46,7 @@ def labelled_folder(name, camera, count):
         np.savetxt(f"{name}/{n}.csv", points, "%d", ",", header="x,y", comments="")
 
 
+@pytest.mark.slow
 def test_the_page_on_a_new_camera(mmdpd):
     labelled_folder("gate_train", "day", 3)
     labelled_folder("gate_test", "night", 1)
@@ -61,6 +62,7 @@ def test_the_page_on_a_new_camera(mmdpd):
         assert len(runner.train_dataloader.dataset) == 2 + 4
 
 
+@pytest.mark.slow
 def test_the_page_on_extending(mmdpd, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     Image.new("RGB", (64, 64)).save("photo.jpg")

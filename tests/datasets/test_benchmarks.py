@@ -174,6 +174,7 @@ def test_no_config_trains_or_chooses_checkpoints_on_a_target(path):
         assert (val.dataset.type, val.dataset.get("part")) == source
 
 
+@pytest.mark.slow
 def test_real_splits_have_their_published_sizes(real_data):
     sizes = [len(B.ShanghaiTechDataset(split=split)) for split in ("train", "val", "test")]
     assert sizes == [270, 30, 182]
@@ -182,6 +183,7 @@ def test_real_splits_have_their_published_sizes(real_data):
     assert sum(map(len, listed(B.SCUTHeadDataset()).values())) == 2059
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", "AB")
 def test_real_radii_lie_on_the_mat_files_heads(real_data, part):
     revised, original = (listed(B.ShanghaiTechDataset(part, radius=r)) for r in ("large", 8))

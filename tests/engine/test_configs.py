@@ -57,6 +57,7 @@ def brief(name, frames):
     return {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_every_config_trains(name, tmp_path, frames):
     run = record(load_config(name, {**brief(name, frames), "work_dir": str(tmp_path)}))
@@ -84,6 +85,7 @@ def test_a_config_switches_to_the_papers_network(name):
     assert config.work_dir.endswith("_on_iim_shha")
 
 
+@pytest.mark.slow
 def test_a_restart_draws_the_generator_afresh(tmp_path):
     run = record(tiny_config(tmp_path, custom_hooks=[dict(type="GeneratorRestartHook", every=5)]))
     weights = {step: state["generator.projection.weight"] for step, state in run.states.items()}
@@ -91,6 +93,7 @@ def test_a_restart_draws_the_generator_afresh(tmp_path):
     assert moves[0] < 0.01 < moves[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("target_statistics", "passes"), [(False, 4), (True, 8)])
 def test_the_target_enters_bn_statistics_only_if_asked(tmp_path, frames, target_statistics, passes):
     options = {"work_dir": str(tmp_path), "model.target_statistics": target_statistics}
@@ -98,6 +101,7 @@ def test_the_target_enters_bn_statistics_only_if_asked(tmp_path, frames, target_
     assert run.states[4]["locator.neck.top.1.num_batches_tracked"] == passes
 
 
+@pytest.mark.slow
 def test_the_targets_labels_are_never_opened(tmp_path, frames):
     opened, watching = set(), [True]
     sys.addaudithook(lambda event, what: watching and event == "open" and opened.add(str(what[0])))

@@ -44,6 +44,7 @@ def environment(tmp_path):
         yield
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", LONE_RANK)
 def test_each_launcher_trains_with_the_configs_dist_cfg(launcher, tmp_path, port, caplog):
     os.environ.update(LONE_RANK[launcher], MASTER_PORT=str(port if launcher == "pytorch" else 1))

@@ -49,6 +49,7 @@ class Validations(Hook):
         self.steps += (runner.iter,)
 
 
+@pytest.mark.slow
 def test_the_stock_checkpoint_hook_resumes_where_it_stopped(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         record(configured(tmp_path, STOCK_SAVING), Stop(5))
@@ -64,6 +65,7 @@ def test_the_stock_checkpoint_hook_resumes_where_it_stopped(tmp_path):
     assert {state["step"].item() for state in resumed["optimizer"]["state"].values()} == {3, 6}
 
 
+@pytest.mark.slow
 def test_the_stock_hooks_best_checkpoint_is_tested_and_outlives_a_second_run(tmp_path):
     config = configured(tmp_path, STOCK_SAVING)
     config.default_hooks.checkpoint.update(save_best="crowd/f1", rule="greater")
@@ -77,6 +79,7 @@ def test_the_stock_hooks_best_checkpoint_is_tested_and_outlives_a_second_run(tmp
     assert [path.read_bytes() for path in tmp_path.glob(f"earlier/*/{best.name}")] == [first]
 
 
+@pytest.mark.slow
 def test_the_ema_hooks_weights_are_saved_resumed_and_tested(tmp_path):
     hook = dict(type="EMAHook", momentum=0.5)
     with pytest.raises(KeyboardInterrupt):
@@ -94,6 +97,7 @@ def test_the_ema_hooks_weights_are_saved_resumed_and_tested(tmp_path):
     assert scores(config, tmp_path / "last.pth") == scores(plain, tmp_path / "last.pth")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -136,6 +140,7 @@ def test_a_file_runs_no_code_inside_a_run_and_loads_as_ever_outside(tmp_path, mo
     assert dict(os.environ) == environment
 
 
+@pytest.mark.slow
 def test_a_bare_runners_stock_checkpoint_opens(tmp_path):
     (tmp_path / "mine.py").write_text('_base_ = "mmdpd::dpd/dpd_demo.py"')
     config = Config.fromfile(tmp_path / "mine.py")

@@ -37,6 +37,7 @@ def run(work_dir):
     return record(tiny_config(work_dir))
 
 
+@pytest.mark.slow
 def test_dpds_terms_start_half_way(run):
     assert [step for step, losses in run.losses.items() if "loss_momentum" in losses] == [4, 5, 6]
     assert {"loss_bce", "loss_proxy_dice", "loss_proxy_l1", "threshold"} <= run.losses[4].keys()
@@ -52,6 +53,7 @@ def test_the_momentum_model_starts_as_a_copy_and_moves_by_eq_23(run):
     assert not torch.allclose(expected, part(run.states[3], "locator."), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_generator_rests_in_the_erm_phase_and_learns_after_it(tmp_path):
     # No weight decay, which would move the weights without any gradient.
     options = {"optim_wrapper.optimizer.weight_decay": 0}
@@ -64,6 +66,7 @@ def test_the_generator_rests_in_the_erm_phase_and_learns_after_it(tmp_path):
     assert (switch != end).float().mean() > 0.9
 
 
+@pytest.mark.slow
 def test_max_iters_alone_rescales_the_switch_the_schedule_and_validation(tmp_path, run):
     class Validations(Hook):
         steps = ()
@@ -77,6 +80,7 @@ def test_max_iters_alone_rescales_the_switch_the_schedule_and_validation(tmp_pat
     assert longer.rates[7] == pytest.approx(run.rates[4]) == pytest.approx(run.rates[1] / 2)
 
 
+@pytest.mark.slow
 def test_the_best_checkpoint_of_a_dpd_run_is_its_best_after_the_switch(tmp_path):
     class Scores(Hook):
         def after_val_epoch(self, runner, metrics=None):
@@ -93,6 +97,7 @@ def test_an_exported_model_enlarges_images_as_its_training_set_did(mmdpd, option
     assert Locator("m.safetensors").pipeline.scale == scale
 
 
+@pytest.mark.slow
 def test_training_opens_no_target(tmp_path):
     config = tiny_config(tmp_path)
     config.targets = dict(trap=dict(type="Unbuildable"))
@@ -100,6 +105,7 @@ def test_training_opens_no_target(tmp_path):
     assert len(record(config).losses) == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stops", [[2], [3], [4, 5]], ids=["ERM", "switch", "DPD twice"])
 def test_a_stopped_run_resumes_with_all_its_state(tmp_path, run, stops):
     for step in stops:
@@ -119,6 +125,7 @@ def test_a_stopped_run_resumes_with_all_its_state(tmp_path, run, stops):
         torch.testing.assert_close(part(after, "momentum."), expected)
 
 
+@pytest.mark.slow
 def test_a_non_finite_loss_stops_the_run_and_spares_the_checkpoint(tmp_path):
     class Poison(Hook):
         def before_train_iter(self, runner, batch_idx, data_batch=None):
@@ -130,6 +137,7 @@ def test_a_non_finite_loss_stops_the_run_and_spares_the_checkpoint(tmp_path):
     assert read_checkpoint(tmp_path / "last.pth")["meta"]["iter"] == 2
 
 
+@pytest.mark.slow
 def test_a_run_whose_heads_vanish_stops_before_it_saves(tmp_path):
     class Blind(Hook):
         def before_train_iter(self, runner, batch_idx, data_batch=None):
@@ -159,6 +167,7 @@ def test_a_run_closes_its_log_file_however_it_ends(tmp_path):
     assert stream.closed and file.stream is None
 
 
+@pytest.mark.slow
 def test_ctrl_c_cannot_land_in_the_formatter_that_calls_it_a_syntax_error(tmp_path, monkeypatch):
     def interrupted(*arguments, **options):
         raise KeyboardInterrupt
@@ -168,6 +177,7 @@ def test_ctrl_c_cannot_land_in_the_formatter_that_calls_it_a_syntax_error(tmp_pa
     assert load_config(str(tmp_path / "dpd_demo.py")).train_cfg.max_iters == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["checkpoint", "log"])
 def test_a_full_disk_is_named_and_costs_no_checkpoint(tmp_path, monkeypatch, capsys, file):
     def full(*arguments):
@@ -187,6 +197,7 @@ def test_a_full_disk_is_named_and_costs_no_checkpoint(tmp_path, monkeypatch, cap
     assert "Traceback" not in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_second_run_in_one_folder_keeps_the_firsts_checkpoints(tmp_path):
     record(tiny_config(tmp_path))
     first = (tmp_path / "best.pth").read_bytes()
@@ -223,6 +234,7 @@ def test_each_network_trains_on_empty_and_tiny_images_under_a_bare_runner(name, 
         assert not torch.equal(part(recorder.states[0], prefix), part(recorder.states[4], prefix))
 
 
+@pytest.mark.slow
 def test_train_prints_only_the_checkpoint(mmdpd, tmp_path):
     outcome = mmdpd(
         "train", "dpd_demo", "--work-dir", "run", *as_flags({**TINY, "log_level": "INFO"})
@@ -265,6 +277,7 @@ def test_a_misspelt_setting_gets_a_message(mmdpd, option, message):
     assert outcome.code == 1 and message in outcome.err.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_tta_scores_as_the_mirror_averaged_locator_does(mmdpd):
     command = ["test", STORED / "tiny.py", STORED / "last.pth", "--work-dir", "."]
     command += as_flags({"targets.day.camera": "fog"})
@@ -281,12 +294,14 @@ def test_tta_scores_as_the_mirror_averaged_locator_does(mmdpd):
     assert counts[0] != counts[1]
 
 
+@pytest.mark.slow
 def test_a_config_in_the_work_dir_is_not_overwritten(mmdpd, tmp_path):
     (path := tmp_path / "mine.py").write_text(text := '_base_ = "mmdpd::dpd/dpd_demo.py"\n')
     assert mmdpd("train", "mine.py", "--work-dir", ".", *as_flags(TINY)).code == 0
     assert path.read_text() == text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -374,6 +374,7 @@ def damaged(content, rng):
         parent = parent[key]
 
 
+@pytest.mark.slow
 def test_a_damaged_file_loads_or_raises_an_input_error(one_image):
     rng = random.Random(0)
     for _, name, content in (BOXES + POINTS) * 20:

@@ -27,6 +27,7 @@ def papers_model():
     return MODELS.build({**load_config("dpd_shha").model, "_scope_": "mmdpd"})
 
 
+@pytest.mark.slow
 def test_inference_gives_the_plain_networks_maps(plain):
     locator, image = papers_model().locator, texture((96, 64))
     with torch.no_grad():
@@ -58,6 +59,7 @@ def test_a_dpd_step_has_the_plain_steps_loss(plain):
     assert total.item() == pytest.approx(trainer.step(crop, mask, crop).item(), abs=2e-3)
 
 
+@pytest.mark.slow
 def test_an_avx2_cpu_trains_large_maps_channels_first_to_the_same_gradients(plain, monkeypatch):
     monkeypatch.setattr("mmdpd.models.layout._LARGE", 2**16)
     model, crop = papers_model().double().train(), torch.tensor(texture((64, 64)))[None]

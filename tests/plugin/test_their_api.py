@@ -42,6 +42,7 @@ def learnt(tmp_path_factory):
     return config, str(train(config))
 
 
+@pytest.mark.slow
 def test_inference_model_finds_the_locators_heads_in_a_file_or_a_bgr_array(learnt, folder):
     config, checkpoint = learnt
     rgb = np.array(Image.open(folder / "0.png"))

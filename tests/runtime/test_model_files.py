@@ -45,6 +45,7 @@ def test_a_blank_image_has_no_heads(bundled, shade, size):
     assert len(bundled(np.full((*size, 3), shade, np.uint8))) == 0
 
 
+@pytest.mark.slow
 def test_a_path_an_array_and_a_pil_image_give_the_same_heads(bundled, tmp_path):
     image = GeneratedCrowdDataset(count=1)[0]["inputs"]
     Image.fromarray(image).save(path := tmp_path / "a.png")
@@ -53,6 +54,7 @@ def test_a_path_an_array_and_a_pil_image_give_the_same_heads(bundled, tmp_path):
     assert all(np.array_equal(first.points, other.points) for other in others)
 
 
+@pytest.mark.slow
 def test_the_test_command_and_the_locator_find_the_same_heads(mmdpd, bundled):
     target = {"targets.day.type": "GeneratedCrowdDataset", "targets.day.count": 1}
     flags = ["--targets", "day", "--submission-dir", ".", *as_flags(target)]
@@ -62,17 +64,20 @@ def test_the_test_command_and_the_locator_find_the_same_heads(mmdpd, bundled):
     assert np.array_equal(read_predictions(Path("day.txt"))["0"].points, np.rint(located.points))
 
 
+@pytest.mark.slow
 def test_the_python_interface_prints_nothing():
     code = "import numpy, mmdpd; mmdpd.Locator()(numpy.zeros((9, 9), 'uint8'))"
     done = shell(sys.executable, "-c", code, HF_HUB_OFFLINE=1)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
+@pytest.mark.slow
 def test_the_bundled_model_finds_real_heads(bundled, real_data):
     assert f1(bundled, SCUTHeadDataset(indices=list(range(0, 36, 4)))) > 80
     assert f1(bundled, MallDataset(split="train", indices=10)) > 65
 
 
+@pytest.mark.slow
 def test_export_keeps_the_locator_alone_and_overwrites_nothing(mmdpd):
     checkpoint = mmdpd("train", "dpd_demo", *as_flags(TINY)).out.strip()
     export = ("export", "dpd_demo", checkpoint, "--out", "model.safetensors")
@@ -117,6 +122,7 @@ def test_a_cut_off_model_file_is_refused(tmp_path):
         Locator(path)
 
 
+@pytest.mark.slow
 def test_fine_tuning_on_a_folder_halves_the_errors_on_other_images_of_its_camera(mmdpd, bundled):
     Path("set").mkdir()
     for n, scene in enumerate(GeneratedCrowdDataset("night", count=3, split="train")):

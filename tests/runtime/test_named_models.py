@@ -44,6 +44,7 @@ def test_a_model_is_small_and_is_what_its_config_describes(name):
     assert json.loads(json.dumps(described.config)).items() <= stored.config.items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMED)
 def test_a_models_heads_on_a_drawn_scene_stay_as_they_are(name):
     heads = Locator(name)(SCENE)

@@ -27,6 +27,7 @@ def exported(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("image", [SCENE, SCENE[:97, :333], SCENE[:1, :1]], ids=np.shape)
 def test_onnx_finds_the_same_heads_at_any_size(exported, image):
     ours, theirs = Locator()(image), Locator(exported)(image)
@@ -50,11 +51,13 @@ def predict_without_torch(folder, *flags):
     return shell(sys.executable, "-c", code, cwd=folder)
 
 
+@pytest.mark.slow
 def test_predict_runs_onnx_without_torch(exported, tmp_path):
     done = predict_without_torch(tmp_path, "--model", exported, "--pictures", "--maps", "--fast")
     assert done.stdout == f"{len(Locator(fast=True)(SCENE))}\ta.png\n", done.stderr
 
 
+@pytest.mark.slow
 def test_what_needs_a_missing_package_says_so_before_any_work(exported, tmp_path):
     for flags, package in (((), "mmseg"), (("--model", exported, "--plot"), "matplotlib")):
         done = predict_without_torch(tmp_path, *flags)
@@ -66,6 +69,7 @@ def test_the_file_holds_no_path_of_this_machine(exported):
     assert not any(str(place).encode() in exported.read_bytes() for place in (ROOT, sys.prefix))
 
 
+@pytest.mark.slow
 def test_a_checkpoint_with_a_threshold_learner_exports(mmdpd):
     checkpoint = mmdpd("train", "dpd_demo", *as_flags(TINY)).out.strip()
     assert mmdpd("export", "dpd_demo", checkpoint, "--out", "m.safetensors").code == 0
@@ -75,6 +79,7 @@ def test_a_checkpoint_with_a_threshold_learner_exports(mmdpd):
     np.testing.assert_allclose(theirs[:2], ours[:2], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_int8_is_smaller_and_finds_nearly_the_same_heads(mmdpd, exported):
     write_scenes("source", "day", 2, labels=False, split="train")
     assert mmdpd("export", "--out", "int8.onnx", "--int8", "source").code == 0
@@ -99,6 +104,7 @@ def test_onnx_mistakes_are_named(mmdpd, exported, monkeypatch):
         Locator(exported)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size_wh", "widest"), [((640, 480), 1280), ((1024, 768), 1024)])
 def test_fast_enlarges_only_small_images(size_wh, widest):
     locator, pixels = Locator(fast=True), []

@@ -67,6 +67,7 @@ def test_a_checkpoint_scores_the_same(mmdpd):
     assert now["targets"]["day"].items() >= then["targets"]["day"].items()
 
 
+@pytest.mark.slow
 def test_a_run_resumes_in_its_dpd_phase_with_all_its_state():
     saved = torch.load("last.pth")
     options = {"work_dir": ".", "resume": True, "load_from": "last.pth", "log_level": "WARNING"}

@@ -93,6 +93,7 @@ def test_a_collapse_keeps_the_starting_model_and_says_so(mmdpd, rate):
     assert Locator("mine.safetensors").pipeline.min_score == Locator("shha").pipeline.min_score
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("frames", "message"),
     [

@@ -80,6 +80,7 @@ def test_a_killed_sweep_goes_on_from_its_last_checkpoint(tmp_path):
     assert (tmp_path / "started_at").read_text().split() == ["0", "3", "4"]
 
 
+@pytest.mark.slow
 def test_a_branch_starts_with_the_phases_weights_optimizer_and_rate(tmp_path):
     direct = record(tiny_config(tmp_path / "direct"))
     phase = erm_phase(tiny_config(tmp_path / "phase"), 3)
