@@ -5,14 +5,20 @@ import ctypes
 import gc
 import os
 import platform
+import warnings
 from functools import cache
 
+from PIL import Image
+
+MAX_PIXELS = 300_000_000  # Of an image or a frame.
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 @cache
 def tune_process() -> None:
-    """Make this process run networks faster. Call it before torch is imported."""
+    """Make this process run networks faster, and read large photos. Call it before torch loads."""
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own refuses the largest phone photos.
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Such an image is refused.
     _keep_freed_memory()
     _collect_less()
     _spin_less()

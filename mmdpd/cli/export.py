@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mmdpd.cli.model_options import add_model_options, add_model_output, model_output
-from mmdpd.cli.run_options import add_override_options, config_from
+from mmdpd.cli.run_options import add_override_options, config_from, overrides
 
 if TYPE_CHECKING:
     import numpy as np
@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
     if args.config:
         checkpoint = Path(NAMED.get(args.checkpoint, args.checkpoint))
         model = ModelFile.from_run(config := config_from(args), checkpoint)
-        if not any(option.startswith("model.test_cfg.scale=") for option in args.cfg_options):
+        if "model.test_cfg.scale" not in overrides(args):
             # Or it would see heads smaller than it was trained on.
             source = (config.get("train_dataloader") or {}).get("dataset", {})
             model = replace(model, pipeline=model.pipeline.enlarged(source.get("scale", 1)))

@@ -26,17 +26,22 @@ def add_label_options(parser: ArgumentParser) -> None:
         choices=("empty", "skip"),
         help="an image without labels has nobody in it, or is to be left out",
     )
+    group.add_argument(
+        "--drawn-on",
+        choices=("upright", "stored"),
+        help="how the labelling tool showed photos that have an EXIF rotation",
+    )
 
 
 def label_options(args: Namespace) -> dict[str, Any]:
     """The keyword arguments for `read_folder`."""
-    names = ("images", "labels", "format", "classes", "unlabelled")
+    names = ("images", "labels", "format", "classes", "unlabelled", "drawn_on")
     return {name: getattr(args, name) for name in names}
 
 
 def refuse_unused(options: dict[str, Any], reason: str) -> None:
     """An option that was given and can't take effect is an error."""
-    if given := [name for name, value in options.items() if value]:
+    if given := [name.replace("_", "-") for name, value in options.items() if value]:
         raise InputError(f"--{given[0]} can't take effect: {reason}. Leave it out.")
 
 

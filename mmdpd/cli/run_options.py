@@ -1,7 +1,7 @@
 """The options of the commands that run a config: MMSegmentation's usual ones."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mmdpd.errors import InputError
 
@@ -43,16 +43,21 @@ def add_run_options(parser: ArgumentParser) -> None:
     parser.add_argument("--local-rank", "--local_rank", type=int, help="ignored; for old launchers")
 
 
-def config_from(args: Namespace, name: str | None = None, any_segmentor: bool = False) -> "Config":
-    """The config that the arguments name, or the one called `name`, with their overrides."""
+def overrides(args: Namespace) -> dict[str, Any]:
+    """The values of `--cfg-options`, by their dotted keys."""
     from mmengine.config import DictAction
-
-    from mmdpd.config import load_config
 
     parsed = Namespace(options=None)
     DictAction([], "options")(ArgumentParser(), parsed, args.cfg_options)
+    return parsed.options
+
+
+def config_from(args: Namespace, name: str | None = None, any_segmentor: bool = False) -> "Config":
+    """The config that the arguments name, or the one called `name`, with their overrides."""
+    from mmdpd.config import load_config
+
     name = name or args.config
-    config = load_config(name, parsed.options, getattr(args, "base", None))
+    config = load_config(name, overrides(args), getattr(args, "base", None))
     if "model" not in config:
         raise InputError(f"{name}: has no model. Inherit from a shipped config.")
     if not (any_segmentor or "locator" in config.model):

@@ -15,8 +15,8 @@ class CrowdDataset(HeadDataset):
     Args:
         split: "all", or the "train" or "val" part of the images in name order.
         val_share: The share, at the end, that is "val".
-        images, labels, format, classes, unlabelled: As for `read_folder`; needed only where it
-            can't tell.
+        images, labels, format, classes, unlabelled, drawn_on: As for `survey_folder`; needed only
+            where it can't tell.
     """
 
     folder = ""
@@ -33,11 +33,17 @@ class CrowdDataset(HeadDataset):
         format: str | None = None,
         classes: Sequence[str] | None = None,
         unlabelled: str | None = None,
+        drawn_on: str | None = None,
         **kwargs: Any,
     ) -> None:
         self.val_share = val_share
         self.options: dict[str, Any] = dict(
-            images=images, labels=labels, format=format, classes=classes, unlabelled=unlabelled
+            images=images,
+            labels=labels,
+            format=format,
+            classes=classes,
+            unlabelled=unlabelled,
+            drawn_on=drawn_on,
         )
         super().__init__(split, data_root, **kwargs)
 

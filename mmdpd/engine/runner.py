@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from functools import wraps
 from traceback import extract_tb
 from typing import Any
@@ -69,6 +69,10 @@ class PlainSpokenRunner(Runner):
     def load_or_resume(self) -> None:
         self._under_way = True  # This is the last step of setting up.
         super().load_or_resume()
+
+    def load_checkpoint(self, *args: Any, **kwargs: Any) -> Any:
+        with redirect_stdout(None):  # mmengine prints its loader's name, whatever the log level.
+            return super().load_checkpoint(*args, **kwargs)
 
     def close(self) -> None:
         """Let go of the log files, or Windows couldn't remove their folder."""

@@ -14,10 +14,12 @@ from mmengine.runner import Runner
 from mmdpd.engine.checkpoints import best_checkpoint, latest_checkpoint
 from mmdpd.engine.distributed import detect_launcher, process_group
 from mmdpd.engine.loading import loading_no_code
+from mmdpd.engine.momentum import MomentumHook
 from mmdpd.engine.runner import PlainSpokenRunner
 from mmdpd.errors import InputError
 from mmdpd.formats.files import holding
 from mmdpd.methods.method import has_second_phase
+from mmdpd.registry import HOOKS
 
 
 @contextmanager
@@ -64,7 +66,7 @@ def _for_runner(config: Config, launcher: str) -> Config:
         **(settings.get("default_hooks") or {}),
     }
     hooks = [*settings["default_hooks"].values(), *(settings.get("custom_hooks") or ())]
-    if has_second_phase(settings.get("model", {})) and "MomentumHook" not in str(hooks):
+    if has_second_phase(settings.get("model", {})) and not any(map(_is_momentum_hook, hooks)):
         settings["default_hooks"].setdefault("momentum", dict(type="mmdpd.MomentumHook"))
     for name in ("momentum", "target", "masks"):  # mmengine takes None only for its own hooks.
         if settings["default_hooks"].get(name) is None:
@@ -75,6 +77,12 @@ def _for_runner(config: Config, launcher: str) -> Config:
         source = source.with_suffix(".resolved.py")
     # Formatting is slow, is done for every checkpoint, and turns Ctrl-C into a SyntaxError.
     return Config(settings, config.text or "\n", source, format_python_code=False)
+
+
+def _is_momentum_hook(config: dict | None) -> bool:
+    kind = (config or {}).get("type")
+    kind = HOOKS.get(kind) if isinstance(kind, str) else kind
+    return isinstance(kind, type) and issubclass(kind, MomentumHook)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import islice
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ _OPTIONS = dict(
 # Of a photo in these forms, FFmpeg may show only a tile or a thumbnail.
 _PHOTO_BRANDS = re.compile("mif1|crx ")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]|\AYUV4MPEG2 ")
+# In MPEG-TS: a program's number, and the type of its first stream.
+_PROGRAM_TABLE = re.compile(rb"G[\x40-\x5f].[\x10-\x1f]\0\x02\xb0.(..).\0\0..\xf0\0(.)", re.DOTALL)
 _DOUBTFUL_SCORE = 25  # Up to this, FFmpeg itself warns that it may have mistaken the format.
 _JOIN_LAG = 3  # Packets between the one that FFmpeg marks at a join, and the next recording.
 _MOST_UNREAD = 2**19  # Bytes after the last packet.
@@ -40,7 +43,9 @@ def open_video(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
         if _is_text(path):
             raise InputError(f"{path}: is cut off, or text and not a video.")
-        with av.open(str(path.absolute()), container_options=_OPTIONS) as container:
+        # By its name, FFmpeg might take Motion JPEG for a photo.
+        format = "mjpeg" if _start_of(path).startswith(b"\xff\xd8\xff") else None
+        with av.open(str(path.absolute()), "r", format, container_options=_OPTIONS) as container:
             video = container.streams.best("video")
             if (
                 not isinstance(video, av.VideoStream)
@@ -134,7 +139,9 @@ def whole_packets(path: Path, container: Any, video: Any) -> Iterator[Any]:
     missing = stated_seconds(container, video) - (end - start)
     if missing > max(0.1, 2 * step) or _ends_abruptly(path, container):
         raise InputError(f"{path}: cut off before its end.")
-    if has_joins(container) and _has_another_recording(container, spans.values(), position or 0):
+    if has_joins(container) and (
+        _has_another_recording(container, spans.values(), position or 0) or _changes_codec(path)
+    ):
         raise InputError(f"{path}: joins recordings of different kinds. Give each on its own.")
 
 
@@ -142,6 +149,13 @@ def _has_another_recording(container: Any, spans: Collection[list[int]], positio
     """Whether one video stream follows another. PyAV doesn't list one that starts far in."""
     follows = any(first > last for first, _ in spans for _, last in spans)
     return follows or container.size - position > _MOST_UNREAD
+
+
+def _changes_codec(path: Path) -> bool:
+    """Whether an MPEG-TS program does. FFmpeg would drop what its one decoder can't read."""
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        codecs = {table.groups() for table in _PROGRAM_TABLE.finditer(data)}
+    return len(codecs) > len({program for program, _ in codecs})
 
 
 def _packets(container: Any) -> Iterator[Any]:

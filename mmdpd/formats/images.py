@@ -1,9 +1,8 @@
 """Image files as 8-bit RGB arrays."""
 
 import os
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from io import BytesIO
 from pathlib import Path
@@ -18,8 +17,7 @@ from mmdpd.errors import InputError
 from mmdpd.formats.depth import to_8_bits
 from mmdpd.formats.files import list_folder, replacing
 from mmdpd.formats.jpeg import load_whole
-
-MAX_PIXELS = 300_000_000
+from mmdpd.process import MAX_PIXELS
 
 # Pillow knows these, but has no decoder for them, or hands them to an outside program.
 _NOT_DECODED = {"BUFR", "EPS", "GRIB", "HDF5", "IPTC", "MPEG", "WMF"}
@@ -32,7 +30,6 @@ _FORMAT_OF = {
 IMAGE_SUFFIXES = frozenset([*_FORMAT_OF, ".mpo", ".heic", ".heif", ".hif"])
 # Files with these aren't looked into where labels must play no part.
 LABEL_SUFFIXES = frozenset([".csv", ".json", ".mat", ".npy", ".tsv", ".txt", ".xml"])
-_PILLOWS_LIMIT = threading.RLock()
 
 
 class ImageHeader(NamedTuple):
@@ -132,12 +129,14 @@ def as_rgb(image: str | Path | np.ndarray | Image.Image) -> np.ndarray:
 
 def check_pixel_limit(name: object, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise _TooLarge(name)
+        raise _TooLarge(name, MAX_PIXELS)
 
 
 class _TooLarge(InputError):
     def __str__(self) -> str:
-        return f"{self.args[0]}: over the limit of {MAX_PIXELS // 10**6} megapixels. Cut it up."
+        name, limit = self.args
+        remedy = "Cut it up" if limit >= MAX_PIXELS else "Raise PIL.Image.MAX_IMAGE_PIXELS"
+        return f"{name}: over the limit of {min(limit, MAX_PIXELS) / 1e6:.3g} megapixels. {remedy}."
 
 
 @contextmanager
@@ -146,14 +145,11 @@ def _open(path: Path) -> Iterator[Image.Image]:
         raise InputError(f"{path}: is not a file.")
     # Given a name and not a file, Pillow maps a raw TIFF into memory, and scrambles a rotated one.
     with _naming_faults(path), path.open("rb") as file:
-        with _own_limit():
-            image = _identify(file, path.suffix.lower())
+        image = _identify(file, path.suffix.lower())
         check_pixel_limit(path, *image.size)
         if getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & 1:
             raise InputError(f"{path}: only its thumbnail can be read. Save it as JPEG or PNG.")
-        is_large = image.width * image.height > (Image.MAX_IMAGE_PIXELS or MAX_PIXELS)
-        with _own_limit() if is_large else nullcontext():
-            yield image
+        yield image
 
 
 def _identify(file: IO[bytes], suffix: str) -> Image.Image:
@@ -170,22 +166,11 @@ def _identify(file: IO[bytes], suffix: str) -> Image.Image:
 
 
 @contextmanager
-def _own_limit() -> Iterator[None]:
-    """Pillow's limit refuses the largest phone photos, and no call takes another."""
-    with _PILLOWS_LIMIT:
-        hosts, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, 2 * MAX_PIXELS
-        try:
-            yield
-        finally:
-            Image.MAX_IMAGE_PIXELS = hosts
-
-
-@contextmanager
 def _naming_faults(path: object) -> Iterator[None]:
     try:
         yield
     except Image.DecompressionBombError as error:
-        raise _TooLarge(path) from error
+        raise _TooLarge(path, 2 * (Image.MAX_IMAGE_PIXELS or 0)) from error
     except UnidentifiedImageError as error:
         raise InputError(
             f"{path}: damaged, or not in a format that can be read. Save it as JPEG or PNG."

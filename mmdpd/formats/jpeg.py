@@ -1,7 +1,8 @@
-"""Making damage to a JPEG show. libjpeg invents the pixels that it has no data for."""
+"""Whether a JPEG is one whole picture. libjpeg invents the pixels that it has no data for."""
 
 import re
 from io import BytesIO
+from pathlib import Path
 
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
@@ -10,9 +11,19 @@ from PIL.JpegImagePlugin import JpegImageFile
 _END_OF_SCAN = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 _ANOTHER_SCAN = (b"\xff\xc4", b"\xff\xda", b"\xff\xdb", b"\xff\xdd")
 _RESTART = re.compile(rb"\xff([\xd0-\xd7])")
+_NEXT_PICTURE = re.compile(rb"\xff\xd9[\0\xff]*\xd8\xff")
+_LARGEST_FRAME = 2**25  # Bytes.
 _READ_AHEAD = 16  # Bytes that libjpeg may ask for beyond those that it needs.
 _BLANK_SECTOR = re.compile(rb"[^\0]\0{512,}+[^\xff]")  # Zeros before a marker are padding.
 _STANDARD_TABLE = bytes.fromhex("01 02 03 00 04 11 05 12 21 31 41 06")
+
+
+def may_be_motion_jpeg(path: Path) -> bool:
+    """Whether a picture follows the first directly. A phone's extras do too, but it writes EXIF."""
+    with path.open("rb") as file:
+        return "exif" not in JpegImageFile(file).info and bool(
+            _NEXT_PICTURE.search(file.read(_LARGEST_FRAME))
+        )
 
 
 def load_whole(data: bytes) -> Image.Image:

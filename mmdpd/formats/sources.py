@@ -14,6 +14,7 @@ from mmdpd.errors import SUMMARY, InputError
 from mmdpd.formats.containers import has_several_frames, is_video
 from mmdpd.formats.files import list_folder
 from mmdpd.formats.images import IMAGE_SUFFIXES, image_kind, read_image
+from mmdpd.formats.jpeg import may_be_motion_jpeg
 from mmdpd.formats.video import count_frames, read_video
 
 _NOT_READ = {
@@ -120,7 +121,7 @@ def _kind(path: Path) -> Literal["image", "pages", "video", "other"]:
         return "pages"
     is_animation = image.has_more and image.format in ("GIF", "PNG", "WEBP")
     # Motion JPEG starts as a photo does, and a photo may have more JPEGs after its own.
-    may_be_stream = image.format == "JPEG" and not is_named_as_image
+    may_be_stream = image.format == "JPEG" and (not is_named_as_image or may_be_motion_jpeg(path))
     return "video" if (is_animation or may_be_stream) and has_several_frames(path) else "image"
 
 

@@ -3,14 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mmdpd.datasets.base import HeadDataset
 from mmdpd.formats.files import check_apart
 from mmdpd.heads import Heads
 from mmdpd.runtime.locator import Locator
 from mmdpd.visualization.pictures import draw_matches, picture_name, save_picture
-from mmdpd.workflows.scoring import score_dataset
+from mmdpd.workflows.scoring import Scene, score_dataset
 
 
 def evaluate(locator: Locator, dataset: HeadDataset, show_dir: Path | None) -> dict[str, Any]:
@@ -18,11 +16,12 @@ def evaluate(locator: Locator, dataset: HeadDataset, show_dir: Path | None) -> d
     if show_dir:
         check_apart(show_dir, dataset.image_paths())
 
-    def predict(image: np.ndarray, sample: Any) -> dict[str, Heads]:
-        heads = locator(image)
+    def predict(scene: Scene) -> dict[str, Heads]:
+        heads = locator(scene.image)
         if show_dir:
-            picture = draw_matches(image, heads, sample.gt_heads, sample.radius)
-            save_picture(show_dir / picture_name(sample.img_id), picture)
+            assert scene.truth is not None and dataset.radius is not None
+            picture = draw_matches(scene.image, heads, scene.truth, dataset.radius)
+            save_picture(show_dir / picture_name(scene.name), picture)
         return dict(scores=heads)
 
     return score_dataset(dataset, predict)["scores"]

@@ -1,27 +1,51 @@
-"""The loop that predicts and scores, wherever there is no Runner."""
+"""The loop that predicts and scores. A Runner's own loops feed the same metric."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from mmdpd.datasets.base import HeadDataset
-from mmdpd.evaluation.scores import Tally, summarize
+from mmdpd.evaluation.matching import Radius
+from mmdpd.evaluation.metric import CrowdLocalizationMetric
 from mmdpd.heads import Heads
 from mmdpd.progress import progress_bar
 
 Name = TypeVar("Name")
 
 
-def score_dataset(
-    dataset: HeadDataset, predict: Callable[[np.ndarray, Any], Mapping[Name, Heads]]
+class Scene(NamedTuple):
+    """An image, with its labels if it has any."""
+
+    name: str
+    image: np.ndarray
+    truth: Heads | None = None
+
+
+def scenes_of(dataset: HeadDataset, indices: Iterable[int] | None = None) -> Iterator[Scene]:
+    for index in range(len(dataset)) if indices is None else indices:
+        image, sample = dataset[index].values()
+        yield Scene(sample.img_id, image, sample.gt_heads)
+
+
+def score_scenes(
+    scenes: Iterable[Scene],
+    count: int,
+    radius: Radius | None,
+    predict: Callable[[Scene], Mapping[Name, Heads]],
 ) -> dict[Name, dict[str, Any]]:
-    """The scores of each prediction that `predict` makes of an image and its data sample."""
-    tallies = defaultdict(list)
+    """The scores of each prediction that `predict` makes, over about `count` scenes."""
+    metrics: dict[Name, Any] = defaultdict(lambda: CrowdLocalizationMetric(radius=radius))
     with progress_bar() as bar:
-        for index in bar.track(range(len(dataset)), description="Scoring"):
-            image, sample = dataset[index].values()
-            for name, heads in predict(image, sample).items():
-                tallies[name].append(Tally.of(heads, sample.gt_heads, sample.radius))
-    return {name: {**summarize(each), "radius": dataset.radius} for name, each in tallies.items()}
+        for scene in bar.track(scenes, count, description="Scoring"):
+            for name, heads in predict(scene).items():
+                metrics[name].process(None, [dict(pred_heads=heads, gt_heads=scene.truth)])
+    return {name: metric.compute_metrics(metric.results) for name, metric in metrics.items()}
+
+
+def score_dataset(
+    dataset: HeadDataset, predict: Callable[[Scene], Mapping[Name, Heads]]
+) -> dict[Name, dict[str, Any]]:
+    scores = score_scenes(scenes_of(dataset), len(dataset), dataset.radius, predict)
+    return {name: {**each, "radius": dataset.radius} for name, each in scores.items()}

@@ -1,4 +1,6 @@
 import struct
+import subprocess
+import sys
 import zlib
 from io import BytesIO
 from itertools import product
@@ -104,11 +106,21 @@ def test_an_iphones_heic_is_read_upright_and_pillow_is_left_as_it_was(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "tif", "webp"])
-def test_pillows_limit_neither_binds_us_nor_is_changed(tmp_path, monkeypatch, suffix):
+def test_the_hosts_pillow_limit_is_kept_and_named(tmp_path, monkeypatch, suffix):
     Image.fromarray(RGB).save(path := tmp_path / f"a.{suffix}")
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    assert error(read_image(path), RGB) < 8
+    with pytest.raises(InputError, match=r"over the limit .* Raise PIL\.Image\.MAX_IMAGE_PIXELS"):
+        read_image(path)
     assert Image.MAX_IMAGE_PIXELS == 100
+
+
+@pytest.mark.slow
+def test_the_commands_read_a_photo_that_is_over_pillows_own_limit(tmp_path):
+    Image.new("1", (16320, 12240)).save(tmp_path / "a.png")
+    (tmp_path / "a.txt").write_text("5 6")
+    command = [sys.executable, "-m", "mmdpd", "check", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def jpeg(pixels=RGB, format="JPEG", **options):

@@ -129,3 +129,17 @@ def test_importing_changes_neither_pillow_nor_pyav():
     state = "(PIL.Image.MAX_IMAGE_PIXELS, av.logging.get_level(), av.logging.get_skip_repeated())"
     code = f"import av, PIL.Image; a = {state}; import mmdpd.formats.sources; assert a == {state}"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])
+
+
+@pytest.mark.parametrize(("has_exif", "frames"), [(False, 3), (True, 1)])
+def test_motion_jpeg_named_as_a_photo_is_video_but_a_phones_extras_are_not(
+    tmp_path, has_exif, frames
+):
+    (exif := Image.Exif())[0x010F] = "A phone"
+    with (path := tmp_path / "a.jpg").open("wb") as file:
+        for grey in (50, 100, 150):
+            options = dict(exif=exif) if has_exif else {}
+            Image.new("RGB", (64, 48), (grey,) * 3).save(file, "JPEG", **options)
+    (source,) = find_sources([path])
+    greys = [frame.pixels.mean() for frame in source.frames(1)]
+    assert greys == pytest.approx([50, 100, 150][:frames], abs=2)

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import av
 import numpy as np
 import pytest
@@ -102,6 +104,17 @@ def test_a_joined_recording_that_cannot_be_followed_is_an_error(tmp_path):
     parts = [write_video(path, FRAMES[:4], mpegts_start_pid=n).read_bytes() for n in ("99", "300")]
     path.write_bytes(b"".join(parts))
     with pytest.raises(InputError, match="joins recordings of different kinds"):
+        list(read_video(path))
+
+
+@pytest.mark.parametrize("codecs", list(permutations(["libx264", "mpeg2video", "libx265"], 2)))
+@pytest.mark.parametrize("length", [1, 8])
+def test_joined_recordings_of_two_codecs_are_an_error(tmp_path, codecs, length):
+    path = tmp_path / "a.ts"
+    path.write_bytes(
+        b"".join(write_video(path, FRAMES[:length], 25, c).read_bytes() for c in codecs)
+    )
+    with pytest.raises(InputError):
         list(read_video(path))
 
 

@@ -38,12 +38,14 @@ def test_the_user_says_what_an_image_without_labels_is(folder, name):
     assert list(folder.points(unlabelled="empty").values()) == [[[30, 50]], [], [], []]
 
 
-def test_a_few_images_that_a_file_lists_with_no_shape_are_empty_scenes(folder):
+def test_even_one_image_that_a_file_lists_with_no_shape_is_not_guessed_at(folder):
     folder.images(*NAMES[:2])
     folder.write(
         "coco.json", {**PARTIAL["coco.json"], "images": PARTIAL["coco.json"]["images"][:2]}
     )
-    assert list(folder.points().values()) == [[[30, 50]], []]
+    assert folder.problems() == [("error", "no-shapes", NAMES[1], None)]
+    assert list(folder.points(unlabelled="empty").values()) == [[[30, 50]], []]
+    assert list(folder.points(unlabelled="skip").values()) == [[[30, 50]]]
 
 
 @pytest.mark.parametrize(
@@ -105,3 +107,11 @@ def test_advice_works_when_followed(mmdpd, folder, name, content, given, cause, 
 def test_a_config_gets_the_choices(one_image):
     with pytest.raises(InputError, match="'empty' or 'skip'"):
         one_image.points(unlabelled="ignore")
+
+
+def test_an_image_whose_only_entry_has_no_point_is_not_merely_listed(folder):
+    folder.images(*NAMES[:2])
+    document = {**PARTIAL["coco.json"], "images": PARTIAL["coco.json"]["images"][:2]}
+    blank = dict(image_id=document["images"][1]["id"], bbox=[0, 0, 0, 0], num_keypoints=0)
+    folder.write("coco.json", {**document, "annotations": [*document["annotations"], blank]})
+    assert list(folder.points().values()) == [[[30, 50]], []]

@@ -81,10 +81,32 @@ def test_a_box_that_fits_only_the_stored_image_turns_with_it(turned):
     assert (heads.points.tolist(), heads.sizes.tolist()) == ([[90, 150]], [[4, 8]])
 
 
-def test_labels_that_fit_both_ways_are_taken_as_upright_with_a_warning(turned):
+def test_labels_that_fit_both_ways_are_refused_until_the_user_says_which(turned):
     turned.write("a.txt", "30 10")
-    assert turned.points() == {"a.jpg": [[30, 10]]}
-    assert turned.problems() == [("warning", "rotated", "a.txt", None)]
+    assert turned.problems() == [("error", "rotated", "a.txt", None)]
+    assert turned.points(drawn_on="upright") == {"a.jpg": [[30, 10]]}
+    assert turned.points(drawn_on="stored") == {"a.jpg": [[90, 30]]}
+
+
+@pytest.mark.parametrize(("telling", "expected"), [("150 10", [170, 90]), ("10 150", [30, 10])])
+def test_one_photo_that_tells_settles_the_others_of_its_folder(turned, telling, expected):
+    turned.write("a.txt", telling)
+    turned.images("b.jpg", orientation=3)
+    turned.write("b.txt", "30 10")
+    assert turned.points()["b.jpg"] == [expected]
+    assert turned.problems() == []
+
+
+def test_photos_that_disagree_settle_nothing(turned):
+    turned.images("b.jpg", "c.jpg", orientation=6)
+    turned.write("h.csv", "image,x,y\na.jpg,150,10\nb.jpg,10,150\nc.jpg,30,10")
+    assert [kind for _, kind, *_ in turned.problems()] == ["rotated"]
+
+
+def test_drawn_on_is_an_error_where_no_photo_is_rotated(one_image):
+    one_image.write("a.txt", "30 10")
+    with pytest.raises(InputError, match="--drawn-on can't take effect"):
+        one_image.points(drawn_on="stored")
 
 
 @pytest.mark.parametrize(

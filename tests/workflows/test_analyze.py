@@ -151,7 +151,7 @@ def test_the_next_steps_are_commands_that_keep_the_users_options():
 
 def test_models_stand_side_by_side_where_they_differ_most():
     def outcome(errors):
-        return Outcome({}, errors, lambda: np.zeros((4, 4, 3), np.uint8))
+        return Outcome(None, {}, errors, lambda: np.zeros((4, 4, 3), np.uint8))
 
     gallery = SideBySide()
     for image, (first, second) in enumerate([(9, 9), (1, 4), (7, 2), (0, 1), (3, 3), (0, 2)]):

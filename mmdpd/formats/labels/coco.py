@@ -44,6 +44,7 @@ def read(source: Source) -> list[Annotation]:
                     annotation.add(shape, category.get("name", item.get("category_id")))
                 else:
                     source.leave_out(f"{entry} has no head point")
+                    annotation.is_always_listed = False  # The labeller has been there.
     return list(images.values())
 
 

@@ -5,12 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from mmdpd.errors import InputError
 from mmdpd.formats.files import find_files
 from mmdpd.formats.images import find_images, read_header
 from mmdpd.formats.labels.classes import EVERY_CLASS, choose_classes
-from mmdpd.formats.labels.frames import to_upright
+from mmdpd.formats.labels.frames import (
+    DRAWN_ON,
+    depends_on_rotation,
+    drawn_on_by_evidence,
+    to_upright,
+)
 from mmdpd.formats.labels.keypoints import names_a_head
 from mmdpd.formats.labels.layout import find_nearby
 from mmdpd.formats.labels.pairing import Pairing
@@ -42,29 +48,12 @@ class Survey:
     problems: list[Problem]
 
 
-def read_folder(
-    root: Path,
-    *,
-    images: str | None = None,
-    labels: str | None = None,
-    format: str | None = None,
-    classes: Sequence[str] | None = None,
-    unlabelled: str | None = None,
-) -> list[LabelledImage]:
+def read_folder(root: Path, **options: Any) -> list[LabelledImage]:
     """Every image below a folder with its heads, in natural order. What is adjusted is logged.
 
-    Args:
-        root: The dataset's folder, or the folder of its images.
-        images: The folder of images, from `root`, if not all of those in `root` are wanted.
-        labels: The label file or folder, from `root`, if it isn't found or there are several.
-        format: One of `FORMATS`, if the content doesn't tell.
-        classes: The classes that are heads, if there are several; "*" stands for all.
-        unlabelled: What an image without labels is: "empty" for a scene with nobody in it, or
-            "skip" for one to leave out. By default it is an error.
+    The options are those of `survey_folder`.
     """
-    survey = survey_folder(
-        root, images=images, labels=labels, format=format, classes=classes, unlabelled=unlabelled
-    )
+    survey = survey_folder(root, **options)
     if errors := [problem for problem in survey.problems if problem.severity == "error"]:
         raise InputError(_summarise(errors, root))
     if survey.problems:
@@ -80,8 +69,23 @@ def survey_folder(
     format: str | None = None,
     classes: Sequence[str] | None = None,
     unlabelled: str | None = None,
+    drawn_on: str | None = None,
 ) -> Survey:
-    """As `read_folder`, but problems are listed and reading goes on."""
+    """As `read_folder`, but problems are listed and reading goes on.
+
+    Args:
+        root: The dataset's folder, or the folder of its images.
+        images: The folder of images, from `root`, if not all of those in `root` are wanted.
+        labels: The label file or folder, from `root`, if it isn't found or there are several.
+        format: One of `FORMATS`, if the content doesn't tell.
+        classes: The classes that are heads, if there are several; "*" stands for all.
+        unlabelled: What an image without labels is: "empty" for a scene with nobody in it, or
+            "skip" for one to leave out. By default it is an error.
+        drawn_on: How the labelling tool showed photos that have an EXIF rotation: "upright", or
+            as "stored". It is needed if the labels don't tell.
+    """
+    if drawn_on not in (None, *DRAWN_ON):
+        raise InputError(f"drawn_on is {drawn_on!r}. Make it 'upright' or 'stored'.")
     if unlabelled not in (None, *CHOICES):
         raise InputError(f"unlabelled is {unlabelled!r}. Make it 'empty' or 'skip'.")
     root = Path(root)
@@ -93,15 +97,19 @@ def survey_folder(
     wanted = [classes] if isinstance(classes, str) else classes
     head_classes, class_problems = choose_classes(annotations.values(), wanted)
     problems += class_problems
-    labelled = []
+    headers = {}
     for path in (path for path in paths if path in annotations):
-        annotation = annotations[path]
         try:
-            header = read_header(path)
+            headers[path] = read_header(path)
         except InputError as error:
             problems.append(image_problem(path, error))
-            continue
-        shapes, frame_problems = to_upright(annotation, header)
+    pairs = {path: (annotations[path], header) for path, header in headers.items()}
+    if drawn_on and not any(depends_on_rotation(*pair) for pair in pairs.values()):
+        message = "--drawn-on can't take effect: no label depends on a rotation. Leave it out."
+        problems.append(Problem(root, None, message, "unused-option"))
+    labelled, usual = [], drawn_on_by_evidence(pairs.values())
+    for path, (annotation, header) in pairs.items():
+        shapes, frame_problems = to_upright(annotation, header, drawn_on, usual)
         heads, rule_problems = apply_rules(annotation, shapes, header.upright_wh, head_classes)
         labelled.append(LabelledImage(path, heads, header.upright_wh))
         problems += frame_problems + rule_problems

@@ -1,13 +1,12 @@
 """Images that may be empty scenes, or may never have been labelled. Only the user knows which."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from mmdpd.formats.labels.annotation import Annotation
 from mmdpd.formats.text import Problem
 
 CHOICES = ("empty", "skip")
-_USUAL_EMPTY_SHARE = 0.1  # Public sets have fewer empty scenes than this.
 _SAY_WHICH = (
     "Add --unlabelled empty if nobody is in such images, or --unlabelled skip to leave them out "
     "(in a config: unlabelled=...)."
@@ -34,7 +33,10 @@ def settle_unlabelled(
         )
     problems = [Problem(image, None, f"has no labels. {remedy}", "no-labels") for image in bare]
     if len(listed) < len(annotations):  # Or else there is no head at all, which says more.
-        problems += _report_listed(listed, annotations)
+        for image in listed:  # Tools list every image of a task, finished or not.
+            found = f"is listed in {annotations[image].file.name} with no shape"
+            message = f"{found}, so it may not be labelled yet. {_SAY_WHICH}"
+            problems.append(Problem(image, None, message, "no-shapes"))
     return annotations, problems
 
 
@@ -49,16 +51,3 @@ def report_no_heads(file: Path, formats: Sequence[str]) -> Problem:
         "--unlabelled empty (in a config: unlabelled=...)."
     )
     return Problem(file, None, message, "no-heads")
-
-
-def _report_listed(listed: list[Path], annotations: dict[Path, Annotation]) -> Iterator[Problem]:
-    """Tools list every image of a task, so many without a shape are a task that isn't finished."""
-    is_usual = len(listed) <= max(2, _USUAL_EMPTY_SHARE * len(annotations))
-    for image in listed:
-        found = f"is listed in {annotations[image].file.name} with no shape"
-        if is_usual:
-            yield Problem(image, None, f"{found}: an empty scene.", "taken-as-empty", "warning")
-        else:
-            share = f"as are {len(listed) - 1:,} more of {len(annotations):,}"
-            message = f"{found}, {share}, so they may not be labelled yet. {_SAY_WHICH}"
-            yield Problem(image, None, message, "no-shapes")

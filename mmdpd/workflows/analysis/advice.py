@@ -57,7 +57,10 @@ def _without_labels(domain: Domain) -> Iterator[tuple[str, ...]]:
 def _as_flags(options: dict[str, Any]) -> Iterator[str]:
     for name, value in options.items():
         if value:
-            yield from [f"--{name}", *([value] if isinstance(value, str) else value)]
+            yield from [
+                f"--{name}".replace("_", "-"),
+                *([value] if isinstance(value, str) else value),
+            ]
 
 
 def _f1(point: dict[str, float]) -> float:

@@ -8,8 +8,8 @@ import numpy as np
 from mmdpd.datasets.masks import head_extents
 from mmdpd.evaluation.matching import has_radii
 from mmdpd.heads import Heads
-from mmdpd.workflows.analysis.domains import Scene
 from mmdpd.workflows.analysis.spread import Spread
+from mmdpd.workflows.scoring import Scene
 
 SIZE_EDGES = np.r_[0, 2 ** np.arange(2, 10.1, 0.5)]  # Pixels.
 

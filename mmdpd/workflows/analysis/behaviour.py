@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from mmdpd.evaluation.matching import Radius, match
-from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import remembering
 from mmdpd.runtime.locator import Locator
 from mmdpd.visualization.pictures import draw_heads, draw_matches
 from mmdpd.workflows.analysis.appearance import SIZE_EDGES, head_sizes
-from mmdpd.workflows.analysis.domains import Domain, Scene
+from mmdpd.workflows.analysis.domains import Domain
 from mmdpd.workflows.analysis.gallery import Gallery, Outcome
 from mmdpd.workflows.analysis.head_pixels import HeadPixels
 from mmdpd.workflows.analysis.spread import Spread
+from mmdpd.workflows.scoring import Scene
 
 _CUTS = np.arange(1, 20) / 20  # The scores at which the precision-recall curve is drawn.
 _OCTAVES = np.r_[0, SIZE_EDGES[3:-1:2], np.inf]
@@ -31,7 +31,6 @@ class Behaviour:
         self.candidates = replace(self.pipeline, min_score=min(self.pipeline.min_score, _CUTS[0]))
         self.scores = Spread(np.linspace(0, 1, 51))
         self.images, self.close_calls = 0, 0
-        self.tallies: list[Tally] = []
         self.by_cut = np.zeros((2, len(_CUTS)), int)  # Found and predicted.
         self.by_size = np.zeros((2, len(_OCTAVES) - 1), int)  # Found and true.
         self.head_pixels = HeadPixels()
@@ -50,30 +49,31 @@ class Behaviour:
             self.close_calls += close_calls
             facts = dict(image=scene.name, count=len(heads), close_calls=close_calls)
             draw = partial(draw_heads, scene.image, heads)
-            return self._rank(close_calls, Outcome(facts, len(heads), draw))
+            return self._rank(close_calls, Outcome(heads, facts, len(heads), draw))
         scale = self.pipeline.best_scale(scene.image, forward)
         maps = self.pipeline.maps(scene.image, forward, scale)
         self.head_pixels.add(maps, scene.truth, scene.image.shape[1::-1], scale)
-        self._add_curves(candidates, heads, scene.truth, self.radius)
-        self.tallies.append(tally := Tally.of(heads, scene.truth, self.radius))
-        missed, false = tally.true - tally.found, tally.predicted - tally.found
-        facts = dict(image=scene.name, found=tally.found, missed=missed, false=false)
+        is_found = match(heads, scene.truth, self.radius) >= 0
+        self._add_curves(candidates, scene.truth, is_found, self.radius)
+        found = int(is_found.sum())
+        missed, false = len(scene.truth) - found, len(heads) - found
+        facts = dict(image=scene.name, found=found, missed=missed, false=false)
         draw = partial(draw_matches, scene.image, heads, scene.truth, self.radius)
-        return self._rank(missed + false, Outcome(facts, missed + false, draw))
+        return self._rank(missed + false, Outcome(heads, facts, missed + false, draw))
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, scores: dict[str, Any]) -> dict[str, Any]:
         """Figures for JSON, but for each worst image's `picture`, which is a JPEG's bytes."""
         shared = dict(
             heads_per_image=int(self.scores.counts.sum()) / self.images,
             head_scores=self.scores.summary(),
             worst=self.worst.entries,
         )
-        if not self.tallies:
+        if not scores:
             return {**shared, "close_calls_per_image": self.close_calls / self.images}
-        true = sum(tally.true for tally in self.tallies)
+        true = scores["tp"] + scores["fn"]
         return {
             **shared,
-            "scores": summarize(self.tallies),
+            "scores": scores,
             "head_pixels": self.head_pixels.summary(),
             "precision_recall": [
                 dict(score=cut, precision=100 * found / predicted, recall=100 * found / true)
@@ -87,12 +87,14 @@ class Behaviour:
             ],
         }
 
-    def _add_curves(self, candidates: Heads, heads: Heads, truth: Heads, radius: Radius) -> None:
+    def _add_curves(
+        self, candidates: Heads, truth: Heads, is_found: np.ndarray, radius: Radius
+    ) -> None:
         for index, cut in enumerate(_CUTS):
             kept = candidates.scoring(cut)
             self.by_cut[:, index] += np.sum(match(kept, truth, radius) >= 0), len(kept)
         sizes = head_sizes(truth).clip(0)
-        for row, chosen in enumerate([sizes[match(heads, truth, radius) >= 0], sizes]):
+        for row, chosen in enumerate([sizes[is_found], sizes]):
             self.by_size[row] += np.histogram(chosen, _OCTAVES)[0]
 
     def _rank(self, badness: int, outcome: Outcome) -> Outcome:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from mmengine.config import Config
 
 from mmdpd.datasets.base import HeadDataset, MissingDataset
@@ -18,17 +17,11 @@ from mmdpd.evaluation.matching import Radius
 from mmdpd.formats.labels.folder import survey_folder
 from mmdpd.formats.sampling import evenly, sample_frames
 from mmdpd.formats.sources import find_sources
-from mmdpd.heads import Heads
+from mmdpd.workflows.scoring import Scene, scenes_of
 
 logger = logging.getLogger(__name__)
 
 _SPLITS = ("train", "val", "test")
-
-
-class Scene(NamedTuple):
-    name: str
-    image: np.ndarray
-    truth: Heads | None
 
 
 @dataclass(frozen=True)
@@ -81,7 +74,7 @@ def open_domain(
     def scenes() -> Iterator[Scene]:
         for frame in sample_frames(sources, most):
             place = "" if frame.index is None else f", frame {frame.index}"
-            yield Scene(frame.source.name + place, frame.pixels, None)
+            yield Scene(frame.source.name + place, frame.pixels)
 
     return Domain(
         name,
@@ -119,11 +112,7 @@ def _all_splits(dataset: HeadDataset, config: dict) -> dict[str, HeadDataset]:
 
 def _of_dataset(name: str, dataset: HeadDataset, most: int) -> Domain:
     def scenes() -> Iterator[Scene]:
-        for index in evenly(range(len(dataset)), most):
-            image, sample = dataset[index].values()
-            path = dataset.get_data_info(index)["img_path"]
-            is_users = isinstance(dataset, CrowdDataset)  # Its ids tell subfolders apart.
-            yield Scene(sample.img_id if is_users else path.name, image, sample.gt_heads)
+        return scenes_of(dataset, evenly(range(len(dataset)), most))
 
     radius = dataset.radius if dataset.has_labels else None
     parts = {dataset.split: dataset}

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mmdpd.heads import Heads
 from mmdpd.visualization.pictures import thumbnail
 
 _KEPT = 4
@@ -17,6 +18,7 @@ class Outcome(NamedTuple):
         tally: The errors or, without labels, the heads found. Models are compared by it.
     """
 
+    heads: Heads
     facts: dict[str, Any]
     tally: int
     draw: Callable[[], np.ndarray]

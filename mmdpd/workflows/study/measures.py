@@ -12,7 +12,7 @@ from mmdpd.pipeline.maps import Forward, TileMaps, remembering
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.runtime.locator import Locator
 from mmdpd.workflows.analysis.head_pixels import HeadPixels
-from mmdpd.workflows.scoring import score_dataset
+from mmdpd.workflows.scoring import Scene, score_dataset
 
 _SHIFTS = [step / 20 for step in range(-4, 7)]
 
@@ -21,11 +21,12 @@ def measure(locator: Locator, dataset: HeadDataset) -> dict[str, Any]:
     """The fields of a `Result`'s target, but for its `dataset`."""
     head_pixels = HeadPixels()
 
-    def predict(image: np.ndarray, sample: Any) -> dict[float | str, Heads]:
-        own, forward = locator.pipeline.enlarged(sample.scale), remembering(locator.forward)
+    def predict(scene: Scene) -> dict[float | str, Heads]:
+        _, image, truth = scene
+        assert truth is not None
+        own, forward = locator.pipeline.enlarged(dataset.scale), remembering(locator.forward)
         scale = own.best_scale(image, forward)
-        size_wh = image.shape[1], image.shape[0]
-        head_pixels.add(own.maps(image, forward, scale), sample.gt_heads, size_wh, scale)
+        head_pixels.add(own.maps(image, forward, scale), truth, image.shape[1::-1], scale)
         split = replace(own, decoder=Split()) if own.decoder == Components() else own
         return {
             "split": split.locate(image, forward),
