@@ -5,7 +5,7 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 DEMO := work_dirs/demo
 
-.PHONY: install demo quick test
+.PHONY: install demo docs quick test
 
 install: .venv/installed
 
@@ -23,10 +23,13 @@ demo: install
 		--out $(DEMO)/night.json --show-dir $(DEMO)/pictures > /dev/null
 	@echo "The tables are in $(DEMO)/tables.md. Look at $(DEMO)/pictures/night/0.jpg."
 
+docs: install
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
+
 quick: install
 	$(PYTEST) -m "not slow"
 
-test: install
+test: install docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

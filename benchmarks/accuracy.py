@@ -1,14 +1,17 @@
 """A model's figures on every target, and under darkness, shifts, enlarging and a mosaic.
 
-Needs the sets of docs/data.md under $MMDPD_DATA. Each row prints as soon as it is known.
+Needs the sets of docs/data.md under $MMDPD_DATA. Each row prints as soon as it is known, and
+--record puts it into docs/results.md.
 """
 
 import argparse
 import os
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+from tables import report
 
 from mmdpd import Heads, Locator
 from mmdpd.config import load_config
@@ -30,6 +33,15 @@ SETS = dict(
     shhb=lambda: ShanghaiTechDataset("B", split="test"),
     shha=lambda: ShanghaiTechDataset("A", split="test", radius=8),
 )
+TITLES = dict(
+    cityuhkx="CityUHK-X",
+    closeups="Closeups",
+    scut="SCUT-HEAD",
+    mall_train="Mall train",
+    mall="Mall test",
+    shhb="SHHB test",
+    shha="SHHA test",
+)
 DENSE = 1000  # Heads in an image.
 
 
@@ -48,34 +60,45 @@ def f1(locator, labelled, radius):
 
 
 def target(name, locator, every):
+    """Yields the set's row of scores, and then any checks that it serves."""
     dataset = SETS[name]()
     pairs = [(locator(image), truth) for image, truth in scenes(dataset, every)]
     found = scores(pairs, dataset.radius)
-    yield ", ".join(
-        f"{key} {found[key]:.2f}" for key in ("images", "f1", "precision", "recall", "mae", "bias")
-    )
-    verdicts = Verdicts.of(pairs, dataset.radius)
-    yield f"{verdicts.share_right(0.6, 0.8):.0%} of the heads scored 0.6 to 0.8 are right"
+    yield {
+        "Set": TITLES[name],
+        "Radius": dataset.radius if isinstance(dataset.radius, str) else f"{dataset.radius:g} px",
+        "Images": f"{len(pairs)} of {len(dataset)}",
+        **{key.capitalize(): f"{found[key]:.1f}" for key in ("f1", "precision", "recall")},
+        "MAE": f"{found['mae']:.1f}",
+        "Bias": f"{found['bias']:+.1f}",
+        "Right at 0.7": f"{Verdicts.of(pairs, dataset.radius).share_right(0.6, 0.8):.0%}",
+    }
     if dense := [(len(heads), len(truth)) for heads, truth in pairs if len(truth) >= DENSE]:
         counted, labelled = np.sum(dense, 0)
-        yield f"{counted / labelled - 1:+.1%} on the {len(dense)} images of {DENSE} heads or more"
+        what = f"{TITLES[name]}: the count's bias in images of {DENSE:,} heads or more"
+        yield what, f"{counted / labelled - 1:+.1%} ({len(dense)})"
     if name == "scut" and pairs[0][0].sizes is not None:
         errors = []
         for heads, truth in pairs:
             partners = match(heads, truth, dataset.radius)
             errors.append(heads.sizes[partners[partners >= 0]] / truth.sizes[partners >= 0] - 1)
-        yield f"median error of width and height {np.median(np.abs(np.vstack(errors))):.1%}"
+        error = np.median(np.abs(np.vstack(errors)))
+        yield "SCUT-HEAD: the median error of width and height", f"{error:.1%} ({len(pairs)})"
+
+
+# Each check yields what it is, and its result with the number of images in brackets.
 
 
 def empty(locator, every):
     counts = [len(locator(image)) for image, _ in scenes(EmptySceneDataset("Empty"), every)]
-    yield f"{np.mean(counts):.2f} heads a photo, over {len(counts)}"
+    yield "Heads in a photo with no people", f"{np.mean(counts):.2f} ({len(counts)})"
 
 
 def dark(locator, every):
     labelled = list(scenes(SETS["cityuhkx"](), every))
     darkened = [(image // 8, truth) for image, truth in labelled]
-    yield f"CityUHK-X {f1(locator, labelled, 8):.2f}, darkened {f1(locator, darkened, 8):.2f}"
+    both = ", ".join(f"{f1(locator, each, 8):.1f}" for each in (labelled, darkened))
+    yield "CityUHK-X: F1 as it is, and darkened eightfold", f"{both} ({len(labelled)})"
 
 
 def shifts(locator, every):
@@ -86,18 +109,24 @@ def shifts(locator, every):
             for image, _ in scenes(SETS["cityuhkx"](), every)
         ]
     )
-    yield f"{counts.std(1).sum() / counts.mean(1).sum():.1%} on {len(counts)} frames of CityUHK-X"
+    share = counts.std(1).sum() / counts.mean(1).sum()
+    yield (
+        "CityUHK-X: the count's deviation over shifts of 0 to 5 px",
+        f"{share:.1%} ({len(counts)})",
+    )
 
 
 def enlarging(locator, every):
     labelled = list(scenes(SETS["mall_train"](), every))
+    results = []
     for factor in (1, 2, 4):
         affine = np.c_[factor * np.eye(2), [(factor - 1) / 2] * 2]
         larger = (
             (cv2.resize(image, None, None, factor, factor, cv2.INTER_CUBIC), h.transformed(affine))
             for image, h in labelled
         )
-        yield f"{len(labelled)} of Mall train at {factor}×: {f1(locator, larger, 16 * factor):.1f}"
+        results.append(f"{f1(locator, larger, 16 * factor):.1f}")
+    yield "Mall train: F1 at 1×, 2× and 4×", f"{', '.join(results)} ({len(labelled)})"
 
 
 def mosaic(locator, every, columns=5):
@@ -111,7 +140,8 @@ def mosaic(locator, every, columns=5):
         sheet[top : top + image.shape[0], left : left + image.shape[1]] = image
         moved.append(heads.transformed(np.c_[np.eye(2), (left, top)]))
     together = f1(locator, [(sheet, Heads.concatenate(moved))], 8)
-    yield f"{len(parts)} images: {f1(locator, parts, 8):.1f} apart, {together:.1f} together"
+    both = f"{f1(locator, parts, 8):.1f}, {together:.1f} ({len(parts)})"
+    yield "SHHA val: F1 apart, and side by side in one image", both
 
 
 CHECKS = {check.__name__: check for check in (empty, dark, shifts, enlarging, mosaic)}
@@ -123,15 +153,19 @@ def main():
     parser.add_argument("--fast", action="store_true")
     parser.add_argument("--rows", nargs="+", choices=[*SETS, *CHECKS], default=[*SETS, *CHECKS])
     parser.add_argument("--every", type=int, default=1, help="take every Nth image")
+    parser.add_argument("--record", action="store_true")
     args = parser.parse_args()
     tune_process()
     locator = Locator(args.model, fast=args.fast)
-    for row in args.rows:
-        lines = (
-            target(row, locator, args.every) if row in SETS else CHECKS[row](locator, args.every)
-        )
-        for line in lines:
-            print(f"{row}: {line}", flush=True)
+    model = f"`{locator.name}{' --fast' * args.fast}`"
+    for name in args.rows:
+        measure = CHECKS.get(name) or partial(target, name)
+        for row in measure(locator, args.every):
+            if isinstance(row, dict):
+                table = "shha_scores" if locator.name == "shha" else "scores"
+                report(table, {"Set": None, "Model": model, **row}, 2, args.record)
+            else:
+                report("checks", {"Check": row[0], model: row[1]}, 1, args.record)
 
 
 if __name__ == "__main__":

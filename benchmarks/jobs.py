@@ -89,10 +89,7 @@ def locator(folder):
     from mmdpd import Locator
 
     locate, paths = Locator(), sorted(Path(folder).glob("*.jpg")) or [Path(folder)]
-    pixels, forward = [], locate.forward
-    rate = gflop(lambda: forward(photo()[None, :256, :256].copy())) / 256**2
-    locate.forward = lambda tiles: pixels.append(tiles.size / 3) or forward(tiles)
-    return dict(seconds=timed(lambda: [locate(p) for p in paths])[0], gflop=rate * sum(pixels))
+    return dict(seconds=timed(lambda: [locate(path) for path in paths])[0])
 
 
 def write_papers_network():

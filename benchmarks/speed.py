@@ -1,7 +1,7 @@
 """Time and peak memory of each feature through each interface, against `plain.py`.
 
-All of it runs on the CPU. Needs ShanghaiTech and the NWPU scoring samples under $MMDPD_DATA,
-and the extra [onnx].
+All of it runs on the CPU. Needs ShanghaiTech, Mall-clip, PETS2009 and the NWPU scoring samples
+under $MMDPD_DATA. --record puts the rows into docs/performance.md.
 """
 
 import json
@@ -10,12 +10,11 @@ import subprocess
 import sys
 import time
 from argparse import ArgumentParser
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
-from mmdpd.formats.markdown import markdown_table
+from tables import report
 
 HERE = Path(__file__).absolute().parent
 DATA = Path(os.environ.get("MMDPD_DATA", "data")).absolute()
@@ -80,32 +79,36 @@ def plain_photos(**variables):
 
 def predict():
     plain, each = plain_photos()
-    yield "plain, 1 photo", plain[1]._replace(note=f"{each:.1f} s for each further one"), None
-    yield "plain, 80 photos", plain[80]._replace(note="extrapolated from 1 and 8"), None
-    yield "`export` as ONNX", cli("export --out fp32.onnx"), None
-    images = DATA / "ShanghaiTech/part_A/train_data/images"
-    yield "`export --int8`", cli("export --out int8.onnx --int8", images), None
+    yield "the baseline, 1 photo", plain[1], None
+    yield "the baseline, 80 photos", plain[80]._replace(note="extrapolated from 1 and 8"), None
+    job("write_papers_network")
     for count, flags, variables in (
         (1, "", {}),
-        (8, "", {}),
         (80, "", {}),
         (80, "--fast", {}),
-        (80, "", FP32),
-        (80, "--fast", FP32),
-        (1, "--model fp32.onnx", {}),
-        (80, "--model fp32.onnx", {}),
-        (80, "--model int8.onnx", {}),
+        (8, "", FP32),
+        (8, "--model large", {}),
+        (8, "--model shha", {}),
+        (8, "--model paper.safetensors", {}),
     ):
-        name = f"`predict{' ' * bool(flags)}{flags}`, {count} photo{'s' * (count > 1)}"
         cost = cli(f"predict photos_{count} {flags}", **variables)
-        yield name + ", fp32" * bool(variables), cost, plain[count]
+        name = f"`predict{' ' * bool(flags)}{flags}`" + " in fp32" * bool(variables)
+        name = "our own run of the paper's network" if "paper" in flags else name
+        yield f"{name}, {count} photo{'s' * (count > 1)}", cost, plain[count]
     yield "`Locator`, 8 photos, once started", job("locator", "photos_8"), Cost(8 * each, 0)
-    with ThreadPoolExecutor() as pool:
-        both = pool.map(lambda out: cli(f"predict photos_8 --out {out}"), "ab")
-    yield "two `predict`s at once, 8 photos each", max(both), None
-    plain = plain_photos(**AVX2)[0][80]
-    yield "plain, 80 photos, AVX2 only", plain, None
-    yield "`predict --fast`, the same", cli("predict photos_80 --fast", **AVX2), plain
+    yield (
+        "`predict`, 8 frames of 640×480",
+        cli("predict", *sorted(DATA.glob("Mall-clip/*.jpg"))[:8]),
+        None,
+    )
+
+
+def watch():
+    cost = cli("watch --out counted", DATA / "PETS2009/S2L1.avi")
+    frames = len(Path("counted/counts.csv").read_text().splitlines()) - 1
+    note = f"{frames / cost.seconds:.1f} frames a second"
+    yield f"`watch`, {frames} frames of 768×576", cost._replace(note=note), None
+    yield "`report` on those", cli("report counted"), None
 
 
 def papers_network():
@@ -201,6 +204,7 @@ SECTIONS = {
     for section in (
         machine,
         predict,
+        watch,
         papers_network,
         light_training,
         scoring,
@@ -213,21 +217,24 @@ SECTIONS = {
 def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
-    sections = parser.parse_args().only
+    parser.add_argument("--record", action="store_true")
+    args = parser.parse_args()
     with TemporaryDirectory() as folder:
         os.chdir(folder)
-        if {"predict", "tenfold"} & set(sections):
+        if {"predict", "tenfold"} & set(args.only):
             job("write_inputs")
-        for section in sections:
+        for section in args.only:
             power, ratio = (-1, "Times as long") if section == "tenfold" else (1, "Speed-up")
-            rows = [[section, "Seconds", ratio, "Peak MB", "GFLOP/s", "Note"]]
             for name, cost, plain in SECTIONS[section]():
-                times = f"{(plain.seconds / cost.seconds) ** power:.1f}×" if plain else ""
-                rate = f"{cost.gflop / cost.seconds:,.0f}" if cost.gflop else ""
-                rows.append(
-                    [name, f"{cost.seconds:.3g}", times, f"{cost.megabytes:,.0f}", rate, cost.note]
-                )
-            print(markdown_table(rows), end="\n\n", flush=True)
+                row = {
+                    "Work": name,
+                    "Seconds": f"{cost.seconds:.3g}",
+                    ratio: f"{(plain.seconds / cost.seconds) ** power:.1f}×" if plain else "",
+                    "Peak MB": f"{cost.megabytes:,.0f}",
+                    "GFLOP/s": f"{cost.gflop / cost.seconds:,.0f}" if cost.gflop else "",
+                    "Note": cost.note,
+                }
+                report(f"speed_{section}", {k: v for k, v in row.items() if v}, 1, args.record)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""How steady, right and fast `mmdpd watch` is: the table of docs/watch.md.
+"""How steady and right `mmdpd watch` is. --record puts the rows into docs/watch.md.
 
-Needs PETS2009 and Mall-clip under $MMDPD_DATA. --stream-minutes needs Linux.
+Needs PETS2009 and Mall-clip under $MMDPD_DATA. The stream needs Linux.
 """
 
 import argparse
@@ -20,9 +20,11 @@ from threading import Thread
 
 import cv2
 import numpy as np
+from tables import report
 
 import mmdpd
 from mmdpd.formats.video import read_video
+from mmdpd.pipeline.looks import LOOKS
 from mmdpd.process import tune_process
 
 DATA = Path(os.environ.get("MMDPD_DATA", "data"))
@@ -31,51 +33,13 @@ PETS_SIZE, PETS_RATE, MALL_RATE = [768, 576], 10, 2
 LINES_X = (192, 384, 576)  # Upright lines, which cut the view into quarters.
 
 
-class Remembering:
-    """Stands for a Locator, and keeps each frame's heads, faint ones too, in a JSON Lines file."""
-
-    def __init__(self, locator, path):
-        self.locator, self.pipeline, self.path = locator, locator.pipeline, path
-        self.known = path.read_text().splitlines() if path.exists() else []
-        self.heads = []
-
-    def fixed_camera(self, min_score):
-        locate = self.locator.fixed_camera(min_score)
-
-        def look_up(image):
-            if len(self.heads) < len(self.known):
-                heads = mmdpd.Heads(**json.loads(self.known[len(self.heads)]))
-            else:
-                heads = locate(image)
-                with self.path.open("a") as file:
-                    print(json.dumps(vars(heads), default=np.ndarray.tolist), file=file)
-            self.heads.append(heads)
-            return heads
-
-        return look_up
-
-
-def follow(source, rate, locator, cache, limit, camera=None):
-    """The counts a frame at a time and followed, the crossings, and the speed unless cached."""
-    model = locator.identity
-    memory = Remembering(
-        locator, cache / f"{source.stem}-{model['sha256'][:12]}-{model['min_score']}.jsonl"
-    )
-    counts, crossings, start = [], Counter(), time.perf_counter()
-    for frame in mmdpd.watch(source, camera, memory, fps=rate, duration=limit / rate):
+def follow(source, rate, args, camera=None):
+    """Each frame's count, and each line's crossings."""
+    counts, crossings = [], Counter()
+    for frame in mmdpd.watch(source, camera, mmdpd.Locator(args.model), fps=rate, looks=args.looks):
         counts.append(len(frame.heads))
         crossings.update(event["name"] for event in frame.events)
-    speed = None if memory.known else len(counts) / (time.perf_counter() - start)
-    alone = [len(heads.scoring(model["min_score"])) for heads in memory.heads]
-    return np.array([alone, counts]), crossings, speed
-
-
-def row(what, alone, followed):
-    print(f"| {what} | {alone} | {followed} |", flush=True)
-
-
-def rows(what, figures):
-    row(what, *(f"{figure:.2f}" for figure in figures))
+    return np.array(counts), crossings
 
 
 def labelled_crossings(boxes, x):
@@ -84,40 +48,40 @@ def labelled_crossings(boxes, x):
     return sum(np.count_nonzero(np.diff(one[:, 2] + one[:, 4] / 2 > x)) for one in people)
 
 
-def pets(locator, cache, limit, scratch):
+# Each clip yields rows: what is measured, the figure, and the labels' own if they have one.
+
+
+def pets(args, scratch):
     lines = {str(x): [[x, 0], [x, PETS_SIZE[1]]] for x in LINES_X}
     (camera := scratch / "camera.json").write_text(json.dumps(dict(size=PETS_SIZE, lines=lines)))
-    counts, crossings, speed = follow(PETS, PETS_RATE, locator, cache, limit, camera)
-    frames = counts.shape[1]
+    counts, crossings = follow(PETS, PETS_RATE, args, camera)
     boxes = np.loadtxt(PETS.with_name("S2L1_people.txt"), delimiter=",")
-    boxes = boxes[boxes[:, 0] <= frames]
-    truth = np.bincount(boxes[:, 0].astype(int) - 1, minlength=frames)
+    truth = np.bincount(boxes[:, 0].astype(int) - 1, minlength=len(counts))
 
-    rows(f"PETS2009, {frames} frames: count error", np.abs(counts - truth).mean(1))
-    rows("PETS2009: count bias", (counts - truth).mean(1))
-    changes = np.count_nonzero(np.diff(counts), axis=1)
-    row(f"PETS2009: changes of count (the labels': {np.count_nonzero(np.diff(truth))})", *changes)
-    true = ", ".join(str(labelled_crossings(boxes, x)) for x in LINES_X)
+    yield "PETS2009: count error and bias", error_and_bias(counts, truth), ""
+    changes = (str(np.count_nonzero(np.diff(each))) for each in (counts, truth))
+    yield "PETS2009: changes of count", *changes
     found = ", ".join(str(crossings[name]) for name in lines)
-    row(f"PETS2009: crossings of three lines (the labels': {true})", "", found)
-    row("PETS2009: frames a second", "", f"{speed:.1f}" if speed else "not timed: cached")
+    true = ", ".join(str(labelled_crossings(boxes, x)) for x in LINES_X)
+    yield "PETS2009: crossings of three lines", found, true
 
 
-def mall(locator, cache, limit):
-    counts, _, _ = follow(MALL, MALL_RATE, locator, cache, limit)
+def mall(args, scratch):
+    counts, _ = follow(MALL, MALL_RATE, args)
     with (MALL / "heads.csv").open() as file:
         labelled = Counter(head["image"] for head in csv.DictReader(file))
-    truth = np.array(
-        [labelled[path.name] for path in sorted(MALL.glob("*.jpg"))[: counts.shape[1]]]
-    )
+    truth = np.array([labelled[path.name] for path in sorted(MALL.glob("*.jpg"))])
 
-    rows(f"Mall, {len(truth)} frames: count error", np.abs(counts - truth).mean(1))
-    rows("Mall: count bias", (counts - truth).mean(1))
-    steps = np.abs(np.diff(counts)).mean(1) / np.abs(np.diff(truth)).mean()
-    rows("Mall: mean step between frames, over the labels'", steps)
+    yield "Mall: count error and bias", error_and_bias(counts, truth), ""
+    steps = (f"{np.abs(np.diff(each)).mean():.2f}" for each in (counts, truth))
+    yield "Mall: the count's mean step between frames", *steps
 
 
-def stream_memory(model, minutes, scratch):
+def error_and_bias(counts, truth):
+    return f"{np.abs(counts - truth).mean():.2f}, {(counts - truth).mean():+.2f}"
+
+
+def stream(args, scratch):
     """Serves PETS2009 over and over as Motion JPEG, and notes the command's memory."""
     jpegs = [cv2.imencode(".jpg", rgb[..., ::-1])[1].tobytes() for _, _, rgb in read_video(PETS)]
 
@@ -135,9 +99,9 @@ def stream_memory(model, minutes, scratch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Camera)
     Thread(target=server.serve_forever, daemon=True).start()
     command = [sys.executable, "-m", "mmdpd", "watch", f"http://127.0.0.1:{server.server_port}"]
-    command += ["--out", scratch / "stream", "--duration", str(60 * minutes)]
+    command += ["--out", scratch / "stream", "--duration", str(60 * args.minutes)]
     megabytes = []
-    with subprocess.Popen(command + (["--model", model] if model else [])) as process:
+    with subprocess.Popen([*command, "--model", args.model]) as process:
         while process.poll() is None:
             pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
             megabytes.append(pages * os.sysconf("SC_PAGE_SIZE") / 1e6)
@@ -145,27 +109,28 @@ def stream_memory(model, minutes, scratch):
     if process.returncode:
         sys.exit("The stream was not watched to its end.")
     peaks = ", ".join(f"{part.max():.0f}" for part in np.array_split(megabytes, 4))
-    row(f"{minutes:g} minutes of stream: the most memory in each quarter, MB", "", peaks)
+    frames = len((scratch / "stream/counts.csv").read_text().splitlines()) - 1
+    what = f"{args.minutes:g} minutes of stream: the most memory in each quarter"
+    yield what, f"{peaks} MB, for {frames:,} frames", ""
+
+
+CLIPS = dict(pets=pets, mall=mall, stream=stream)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help="default: the default model")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps each model's heads")
-    parser.add_argument("--frames", type=int, default=np.inf, help="the most to take of each clip")
-    parser.add_argument("--stream-minutes", type=float, help="also watch a stream for this long")
+    parser.add_argument("--model", default="general")
+    parser.add_argument("--only", nargs="+", choices=CLIPS, default=list(CLIPS))
+    parser.add_argument("--looks", type=float, default=LOOKS, help="a second, in the two clips")
+    parser.add_argument("--minutes", type=float, default=60, help="of the stream")
+    parser.add_argument("--record", action="store_true")
     args = parser.parse_args()
     tune_process()
-    locator = mmdpd.Locator(args.model)
-
-    print("| | A frame at a time | `watch` |\n| --- | ---: | ---: |")
-    with TemporaryDirectory() as name:
-        scratch = Path(name)
-        (cache := args.cache or scratch).mkdir(parents=True, exist_ok=True)
-        pets(locator, cache, args.frames, scratch)
-        mall(locator, cache, args.frames)
-        if args.stream_minutes:
-            stream_memory(args.model, args.stream_minutes, scratch)
+    with TemporaryDirectory() as scratch:
+        for name in args.only:
+            for row in CLIPS[name](args, Path(scratch)):
+                cells = dict(zip(("Measure", "`watch`", "The labels"), row, strict=True))
+                report("watch", cells, 1, args.record)
 
 
 if __name__ == "__main__":

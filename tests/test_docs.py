@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from pathlib import Path
+from runpy import run_path
 
 import numpy as np
 import pytest
@@ -86,7 +87,15 @@ def test_the_page_on_extending(mmdpd, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        text = (page.parent / file if file else page).read_text()
+        text = (page.parent / file if file else page).read_text(errors="replace")
         headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
         anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
         assert not anchor or anchor in anchors, (file, anchor)
+
+
+@pytest.mark.parametrize("results", sorted(ROOT.glob("benchmarks/results/*")), ids=lambda p: p.stem)
+def test_a_table_of_results_stands_once_and_as_its_file_has_it(results):
+    with_tables = run_path(ROOT / "benchmarks/tables.py")["with_tables"]
+    pages = [page.read_text() for page in PAGES]
+    (page,) = [page for page in pages if f"<!-- table: {results.stem} -->" in page]
+    assert with_tables(page) == page

@@ -12,37 +12,37 @@ import numpy as np
 from mmdpd import Heads, Locator
 from mmdpd.config import load_config
 from mmdpd.datasets.masks import head_extents
+from mmdpd.engine.testing import build_dataset
 from mmdpd.evaluation.reliability import Verdicts, best_min_score, fit_calibration
 from mmdpd.process import tune_process
-from mmdpd.registry import DATASETS
 
-FAINTEST = 0.08
 LEAST_RADIUS = 8
 
 
-def judge(locator: Locator, dataset: dict) -> Verdicts:
-    """A candidate is right if it lies on a head, whose size for points is a guess."""
+def candidates(locator: Locator, dataset: dict) -> list[tuple[Heads, Heads]]:
+    """Each image's candidates and true heads. A head's radius is a guess if it is a point."""
     images = []
-    for scene in DATASETS.build({"_scope_": "mmdpd", **dataset}):
+    for scene in build_dataset(dataset):
         truth = scene["data_samples"].gt_heads
         radii = np.repeat((head_extents(truth) / 2).clip(LEAST_RADIUS), 2)
-        images.append((locator(scene["inputs"]), Heads(truth.points, radii=radii)))
-    return Verdicts.of(images, "large")
+        found = locator.pipeline.sized_heads(scene["inputs"], locator.forward)
+        images.append((found, Heads(truth.points, radii=radii)))
+    return images
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("config")
-    parser.add_argument("model", help="a model file")
+    parser.add_argument("model", help="a model's name or file")
     args = parser.parse_args()
     tune_process()
     locator = Locator(args.model)
-    locator.pipeline = replace(locator.pipeline, calibration=None, min_score=FAINTEST)
-    sets = [judge(locator, dataset) for dataset in load_config(args.config).held_out]
-    calibration = fit_calibration(sets)
-    min_score = calibration.chance(best_min_score(sets))
-    print(f"calibration=dict(slope={calibration.slope:.2f}, shift={calibration.shift:.2f}),")
-    print(f"min_score={min_score:.2f},")
+    locator.pipeline = replace(locator.pipeline, calibration=None, min_score=1e-3)
+    sets = [candidates(locator, dataset) for dataset in load_config(args.config).held_out]
+    calibration = fit_calibration(sets, "large")
+    verdicts = [Verdicts.of([(calibration(h), truth) for h, truth in s], "large") for s in sets]
+    settings = ", ".join(f"{name}={value:.2f}" for name, value in vars(calibration).items())
+    print(f"calibration=dict({settings}),\nmin_score={best_min_score(verdicts):.2f},")
 
 
 if __name__ == "__main__":

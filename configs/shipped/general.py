@@ -13,8 +13,8 @@ model = dict(
         pyramid=dict(smallest_side=128),
         brighten_to=160,
         head_aspect=0.86,  # The median of SCUT-HEAD's boxes.
-        # Both as `tools/calibrate.py` gives them.
-        calibration=dict(slope=1.18, shift=0.62),
+        # Both from `tools/calibrate.py`, the least score to one decimal.
+        calibration=dict(slope=1.32, shift=0.57, doubt=0.52, certainty=-0.24),
         min_score=0.4,
     ),
 )

@@ -63,8 +63,8 @@ def run(args: Namespace) -> int:
     config.labelling.keep_still |= args.keep_still
     config.train_cfg.max_iters = args.steps or config.train_cfg.max_iters
     source = args.source and dict(type="CrowdDataset", data_root=str(args.source), **options)
-    teacher = Locator(args.teacher) if args.teacher else None
-    adapted = adapt(ModelFile.read(args.model), args.paths, config, source, teacher)
+    model = ModelFile.read(args.model)
+    adapted = adapt(model, args.paths, config, Locator(args.teacher or args.model), source)
     adapted.model.save(out)
     if adapted.places is None:
         picture.unlink(missing_ok=True)  # It was of the model that has just been replaced.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mmdpd.cli.label_options import add_label_options, label_options
 
 if TYPE_CHECKING:
-    from mmdpd.formats.labels.check import Report
+    from mmdpd.workflows.check import Report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from mmdpd.formats.labels.check import check_folder
+    from mmdpd.workflows.check import check_folder
 
     report = check_folder(args.folder, args.draw, **label_options(args))
     print(json.dumps(asdict(report), default=str) if args.json else _as_text(report))

@@ -45,11 +45,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--stride", type=positive_integer, default=1, metavar="N", help="count every Nth frame"
     )
+    parser.add_argument(
+        "--looks",
+        type=_positive,
+        metavar="N",
+        help="how often a second the model runs; default: 2.5",
+    )
     add_locator_options(parser)
 
 
 def run(args: Namespace) -> int:
     from mmdpd.formats.camera_file import read_camera
+    from mmdpd.pipeline.looks import LOOKS
     from mmdpd.workflows.watch.feed import Feed
     from mmdpd.workflows.watch.folder import choose_folder, preview, watch_into
     from mmdpd.workflows.watch.watcher import camera_for
@@ -64,9 +71,8 @@ def run(args: Namespace) -> int:
         locator = locator_from(args)
         print(f"Watching {feed.name} into {folder}. Ctrl-C stops.", file=sys.stderr)
         with _stop_signals() as signals:
-            for event in watch_into(
-                folder, feed, camera, locator, args.start, args.duration, lambda: bool(signals)
-            ):
+            settings = args.start, args.duration, lambda: bool(signals), args.looks or LOOKS
+            for event in watch_into(folder, feed, camera, locator, *settings):
                 if event["kind"] != "crossing":
                     print(json.dumps(event), flush=True)
     print(f"For a page of the results: mmdpd report {shlex.quote(str(folder))}", file=sys.stderr)

@@ -24,14 +24,14 @@ def has_radii(truth: Heads) -> bool:
 
 def match(predicted: Heads, truth: Heads, radius: Radius) -> np.ndarray:
     """For each true head, the index of its prediction in a largest matching, or -1."""
-    radii = _match_radii(truth, radius)
+    radii = match_radii(truth, radius)
     if not len(truth) or not len(predicted):
         return np.full(len(truth), -1)
     heads, predictions = _pairs_in_reach(truth.points, radii, predicted.points)
     return _largest_matching(heads, predictions, len(truth), len(predicted))
 
 
-def _match_radii(truth: Heads, radius: Radius) -> np.ndarray:
+def match_radii(truth: Heads, radius: Radius) -> np.ndarray:
     if not len(truth):
         return np.empty(0)
     if not isinstance(radius, str):

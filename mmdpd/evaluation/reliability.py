@@ -5,9 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_expit, logit
+from scipy.spatial.distance import cdist
+from scipy.special import log_expit
 
-from mmdpd.evaluation.matching import Radius, match
+from mmdpd.evaluation.matching import Radius, match, match_radii
 from mmdpd.heads import Heads
 from mmdpd.pipeline.calibration import Calibration
 
@@ -51,20 +52,28 @@ class Verdicts(NamedTuple):
         return 2 * found / np.maximum(kept + self.true, 1)
 
 
-def fit_calibration(sets: Sequence[Verdicts]) -> Calibration:
-    """The likeliest line in log odds. Each set has the same say, however many heads it holds."""
+def fit_calibration(sets: Sequence[Sequence[tuple[Heads, Heads]]], radius: Radius) -> Calibration:
+    """The likeliest one, from each image's candidates and true heads.
 
-    def surprise(line: np.ndarray) -> float:
-        total = 0
-        for each in sets:
-            log_odds, wrong = (
-                line[0] * logit(_middles(each)) + line[1],
-                each.candidates - each.right,
-            )
-            total -= (each.right @ log_expit(log_odds) + wrong @ log_expit(-log_odds)) / each.true
-        return total
+    Each set has the same say, however many heads it holds.
+    """
+    images = [(*pair, 1 / sum(len(truth) for _, truth in own)) for own in sets for pair in own]
+    evidence = np.vstack([Calibration(1, 0).evidence(heads) for heads, _, _ in images])
+    signs = np.concatenate([2 * _are_right(heads, truth, radius) - 1 for heads, truth, _ in images])
+    says = np.concatenate([np.full(len(heads), say) for heads, _, say in images])
+    fit = minimize(lambda weights: -says @ log_expit(signs * (evidence @ weights)), (1, 0, 0, 0))
+    return Calibration(*fit.x.tolist())
 
-    return Calibration(*minimize(surprise, (1, 0)).x.tolist())
+
+def _are_right(candidates: Heads, truth: Heads, radius: Radius) -> np.ndarray:
+    """From the surest down, each candidate takes the nearest true head in reach that is free."""
+    distances = cdist(candidates.points, truth.points)
+    distances[distances > match_radii(truth, radius)] = np.inf
+    is_right = np.zeros(len(candidates), bool)
+    for row in np.argsort(-np.asarray(candidates.scores)):
+        if np.isfinite(distances[row]).any():
+            is_right[row], distances[:, distances[row].argmin()] = True, np.inf
+    return is_right
 
 
 def best_min_score(sets: Sequence[Verdicts]) -> float:

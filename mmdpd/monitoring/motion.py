@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
 
 # Standard deviations along one axis. The unit is the head's own size, about a quarter of a metre.
-_JITTER = 0.25  # Of where a head is found.
+_JITTER = 0.3  # Of where a head is found.
 _SPEED = 3.0  # Of a newcomer's speed, a second. People walk at about 5.
 _SWERVE = 2.0  # Of the change of speed in a second.
 _SIZE_SPREAD = 0.4  # Of the log of a head's estimated size.

@@ -21,7 +21,7 @@ _MOST_A_FRAME = 0.6
 
 # A sighting's strength is the odds of its score, over the odds of the model's least score.
 _CLEAR = 2.0  # A sighting counts in full when it is this many times over the bar, or under it.
-_VOUCHED = 2 / 3  # The bar, for a person whose sightings have been clear of late. For others, 1.
+_VOUCHED = 0.5  # The bar, for a person whose sightings have been clear of late. For others, 1.
 _MEMORY = 5.0  # The seconds that "of late" means.
 
 

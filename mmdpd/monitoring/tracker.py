@@ -18,7 +18,7 @@ from mmdpd.monitoring.track import PATIENCE, Step, Track
 FAINT = 0.4  # Heads down to this share of the least score can carry a track on.
 DELAY = 3.0  # The seconds that are seen after a frame before it is decided.
 # The odds, against a stranger, that a hidden track needs to take a head, and any track a faint one.
-_RETURN_ODDS, _FAINT_ODDS = 8, 3
+_RETURN_ODDS, _FAINT_ODDS = 4, 1
 _FIRST_STEP = 0.1  # The seconds that a first frame stands for.
 _UNKNOWN_SIZE = 1 / 40  # Of the frame's long side, for a model that gives no sizes.
 

@@ -1,26 +1,51 @@
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import astuple, dataclass, replace
 
+import numpy as np
+from scipy.spatial import KDTree
 from scipy.special import expit, logit
 
 from mmdpd.heads import Heads
 
+_NEIGHBOURS = 64  # Even in the densest crowd, any others are too far away to count.
+_SUREST = 0.999
+
 
 @dataclass(frozen=True)
 class Calibration:
-    """Platt scaling: a line in log odds, from a head's score to its chance of being right."""
+    """A logistic model of the chance that a candidate is right. `tools/calibrate.py` fits it.
+
+    A faint candidate among other faint ones is mostly a head in a crowd that is hard to see. Among
+    sure ones it is mostly a shoulder or a bag.
+
+    Attributes:
+        slope: The weight of the log odds of its own score.
+        doubt, certainty: The weights of the doubtful and of the sure candidates around it.
+        reach: How far around it they count: a Gaussian's deviation, in its extents.
+    """
 
     slope: float
     shift: float
+    doubt: float = 0
+    certainty: float = 0
+    reach: float = 2
 
     def __call__(self, heads: Heads) -> Heads:
         if heads.scores is None:
             return heads
-        return replace(heads, scores=self.chance(heads.scores.clip(0, 1)))
+        return replace(heads, scores=expit(self.evidence(heads) @ astuple(self)[:4]))
 
-    def chance(self, scores: Any) -> Any:
-        return expit(self.slope * logit(scores) + self.shift)
+    def evidence(self, heads: Heads) -> np.ndarray:
+        """(N, 4) what `slope`, `shift`, `doubt` and `certainty` multiply."""
+        scores = np.clip(np.asarray(heads.scores), 1 - _SUREST, _SUREST)
+        around = np.zeros((2, len(heads)))
+        if len(heads) > 1 and heads.sizes is not None:
+            ranks = list(range(2, min(_NEIGHBOURS, len(heads)) + 1))
+            distances, nearby = KDTree(heads.points).query(heads.points, ranks)
+            nearness = np.exp(-((distances / (self.reach * heads.extents[:, None])) ** 2) / 2)
+            around[:] = [(nearness * v[nearby]).sum(1) for v in (scores * (1 - scores), scores**2)]
+        # Squared, so that a few neighbours count for next to nothing.
+        return np.column_stack([logit(scores), np.ones(len(heads)), *np.log1p(around) ** 2])
 
     def before(self, chance: float) -> float:
-        """The score that becomes this chance."""
+        """The score that gives a lone candidate this chance."""
         return float(expit((logit(chance) - self.shift) / self.slope))

@@ -1,6 +1,9 @@
 """The Python interface: one call from an image to its heads."""
 
 import hashlib
+import os
+import shutil
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +19,7 @@ from mmdpd.pipeline.fixed_camera import FixedCamera
 from mmdpd.pipeline.maps import Forward, TileMaps
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.pipeline.region import check_on_image, inside
-from mmdpd.runtime.names import model_name, model_path
+from mmdpd.runtime.names import bundled_graph, model_name, model_path
 from mmdpd.runtime.onnx_model import OnnxForward
 from mmdpd.runtime.settings import is_onnx
 
@@ -50,9 +53,9 @@ class Locator:
         if min_score is not None and not 0 < min_score <= 1:
             raise InputError(f"min_score is {min_score}. Give a number above 0, and at most 1.")
         self.forward: Forward
-        if isinstance(model_file, str | Path) and is_onnx(model_file):
+        if isinstance(model_file, str | Path | None) and (graph := _graph_of(model_file, device)):
             self.path = model_path(model_file)
-            self.forward = onnx = OnnxForward(self.path, device)
+            self.forward = onnx = OnnxForward(graph, device)
             pipeline = onnx.pipeline
         else:  # Only now is torch imported.
             from mmdpd.models.forward import TorchForward
@@ -91,3 +94,25 @@ class Locator:
         """What results record of the model."""
         digest = hashlib.sha256(self.path.read_bytes()).hexdigest()
         return dict(name=self.name, sha256=digest, min_score=self.pipeline.min_score)
+
+
+def _graph_of(model: str | Path | None, device: str | None) -> Path | None:
+    """The ONNX file that runs a model, if any: its own, or on a CPU the 8-bit one of a name."""
+    if is_onnx(model):
+        return model_path(model)
+    graph = None if os.environ.get("MMDPD_PRECISION") else bundled_graph(model)
+    return graph if graph and (device or _default_device()) == "cpu" else None
+
+
+def _default_device() -> str:
+    """Only torch can tell, but it takes seconds to import. So look for a GPU's driver first."""
+    drivers = map(Path, ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg"))
+    if not (
+        sys.platform == "darwin" or shutil.which("nvidia-smi") or any(map(Path.exists, drivers))
+    ):
+        return "cpu"
+    try:
+        from mmengine.device import get_device
+    except ImportError:  # An install for ONNX alone.
+        return "cpu"
+    return get_device()

@@ -26,3 +26,10 @@ def model_path(model: str | Path | None) -> Path:
     if not path.is_file():
         raise InputError(f"{path}: no such model file, and none of {', '.join(NAMED)}.")
     return path
+
+
+def bundled_graph(model: str | Path | None) -> Path | None:
+    """The 8-bit ONNX form of a named model, if it has one. `tools/bundle.py` makes it."""
+    name = model or DEFAULT
+    graph = _WEIGHTS / f"{name}.onnx" if isinstance(name, str) and name in NAMED else None
+    return graph if graph and graph.exists() else None

@@ -28,8 +28,7 @@ class OnnxForward:
     """An ONNX model file as a `forward`, with the `pipeline` that decodes it."""
 
     def __init__(self, path: Path, device: str | None = None) -> None:
-        with needing_extra(path):
-            import onnxruntime
+        import onnxruntime
 
         kind, _, index = (device or "").partition(":")
         has_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
@@ -39,9 +38,11 @@ class OnnxForward:
         options.enable_mem_pattern = False  # It would keep a plan for every size of tile.
         if hasattr(os, "sched_getaffinity"):  # Left alone, it counts cores that it may not use.
             options.intra_op_num_threads = len(os.sched_getaffinity(0))
+        if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():  # As torch heeds it.
+            options.intra_op_num_threads = int(threads)
         with reading(path, Exception):  # Its errors have no narrower base.
             providers = [*gpu, "CPUExecutionProvider"]
-            self.session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
+            self.session = onnxruntime.InferenceSession(path, options, providers)
             metadata = self.session.get_modelmeta().custom_metadata_map
             settings = from_metadata(metadata)
         self.pipeline, self.version = settings["pipeline"], settings["version"]

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
@@ -14,10 +16,23 @@ def test_a_second_mark_on_one_head_is_wrong_and_the_surer_one_right():
     assert 0.31 < best_min_score([verdicts]) < 0.71
 
 
-def test_the_fit_recovers_the_line_that_drew_the_verdicts():
-    rng, line = np.random.default_rng(0), Calibration(slope=1.6, shift=0.7)
-    scores = rng.uniform(0.02, 0.98, 6000)
-    heads = Heads(np.c_[10 * np.arange(6000), np.zeros(6000)], scores=scores)
-    verdicts = Verdicts.of([(heads, heads[rng.random(6000) < line.chance(scores)])], 1)
-    fitted = fit_calibration([verdicts])
-    assert (fitted.slope, fitted.shift) == pytest.approx((1.6, 0.7), abs=0.1)
+def test_the_fit_recovers_the_calibration_that_drew_the_verdicts():
+    rng, drawn = np.random.default_rng(0), Calibration(1.6, 0.7, doubt=0.6, certainty=-0.3)
+    points = np.c_[np.cumsum(rng.choice([1, 40], 200, p=[0.85, 0.15])), np.zeros(200)]
+    images = []
+    for _ in range(100):
+        heads = Heads.with_extents(points, np.full(200, 4), rng.beta(0.7, 0.7, 200))
+        images.append((heads, heads[rng.random(200) < drawn(heads).scores]))
+    assert astuple(fit_calibration([images], 0.1)) == pytest.approx(astuple(drawn), abs=0.2)
+
+
+def test_a_score_depends_on_its_neighbours_smoothly_and_at_any_scale():
+    calibration = Calibration(1, 0, doubt=1.2, certainty=-0.8)
+
+    def chance(neighbour_score, distance, zoom=1):
+        points, extents = np.array([(0, 0), (distance * zoom, 0)]), np.full(2, 10 * zoom)
+        return calibration(Heads.with_extents(points, extents, [0.4, neighbour_score])).scores[0]
+
+    assert chance(0.95, 10) < 0.4 < chance(0.3, 10) == pytest.approx(chance(0.3, 10, zoom=7))
+    assert (chance(0.001, 10), chance(0.95, 100)) == pytest.approx((0.4, 0.4), abs=1e-3)
+    assert np.abs(np.diff([chance(score, 10) for score in np.arange(100) / 100])).max() < 0.01

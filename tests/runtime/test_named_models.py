@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from runs import shell
 from scenes import write_scenes
@@ -15,8 +16,10 @@ from mmdpd.config import load_config
 from mmdpd.datasets.crowd import CrowdDataset
 from mmdpd.datasets.generated import GeneratedCrowdDataset
 from mmdpd.evaluation.scores import Tally, summarize
+from mmdpd.models.forward import TorchForward
 from mmdpd.runtime.model_file import ModelFile
 from mmdpd.runtime.names import NAMED
+from mmdpd.runtime.onnx_model import OnnxForward
 
 SCENE = GeneratedCrowdDataset(count=1)[0]["inputs"][160:, :160].copy()
 PINNED = json.loads(Path(__file__).with_name("pinned_heads.json").read_text())
@@ -29,7 +32,7 @@ def fp32(monkeypatch):
 
 @pytest.fixture(scope="module")
 def general():
-    return Locator("general")
+    return Locator(ModelFile.read("general"))  # Through PyTorch.
 
 
 def f1(found, truth, radius):
@@ -39,7 +42,7 @@ def f1(found, truth, radius):
 @pytest.mark.parametrize("name", ["general", "large"])
 def test_a_model_is_small_and_is_what_its_config_describes(name):
     described, stored = ModelFile.from_run(load_config(name), NAMED[name]), ModelFile.read(name)
-    assert NAMED[name].stat().st_size <= 32_000_000
+    assert sum(path.stat().st_size for path in NAMED[name].parent.glob(f"{name}.*")) <= 32_000_000
     assert described.pipeline == stored.pipeline
     assert json.loads(json.dumps(described.config)).items() <= stored.config.items()
 
@@ -112,3 +115,29 @@ def test_fine_tuning_general_leaves_its_transformer_and_its_decoding(mmdpd):
     assert after.pipeline == before.pipeline
     assert "locator.backbone.join.1.weight" in moved
     assert not [name for name in moved if ".context." in name]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["general"])
+def test_a_cpu_runs_a_shipped_model_in_8_bits_and_finds_its_heads(name, monkeypatch):
+    exact = Locator(name, "cpu")
+    monkeypatch.delenv("MMDPD_PRECISION")
+    quick = Locator(name, "cpu")
+    assert (type(exact.forward), type(quick.forward)) == (TorchForward, OnnxForward)
+    assert (quick.pipeline, quick.identity) == (exact.pipeline, exact.identity)
+    assert f1([quick(SCENE)], [exact(SCENE)], 1.5) > 90
+    tile = SCENE[None, :128, :224].copy()
+    difference = quick.forward(tile)[0].confidence - exact.forward(tile)[0].confidence
+    assert np.abs(difference).mean() < 0.005
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(torch.accelerator.is_available(), reason="with a GPU, torch runs the model")
+def test_the_default_model_predicts_without_importing_torch(tmp_path, monkeypatch):
+    monkeypatch.delenv("MMDPD_PRECISION")
+    Image.fromarray(SCENE).save(tmp_path / "a.png")
+    program = "from mmdpd.cli import *; main(['predict', 'a.png']); print('torch' in sys.modules)"
+    assert shell(sys.executable, "-c", program, cwd=tmp_path).stdout.split()[1:] == [
+        "a.png",
+        "False",
+    ]

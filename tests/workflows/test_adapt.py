@@ -162,7 +162,7 @@ def training(monkeypatch):
     state, pipeline = SimpleNamespace(during=lambda: None), Pipeline(decoder="peaks", min_score=0.3)
 
     def start(locator, model):
-        locator.pipeline = pipeline
+        locator.pipeline, locator.path = pipeline, NAMED.get(str(model))
         locator.forward = (lambda tiles: dot_finder(0 * tiles)) if model == "blind" else dot_finder
 
     def train(model, config):
@@ -254,7 +254,8 @@ def test_the_least_score_restores_the_count_within_limits():
 def test_a_calibrated_model_keeps_its_least_score_and_shifts_its_calibration():
     before = Pipeline(decoder="peaks", min_score=0.4, calibration=dict(slope=2, shift=1))
     after = with_least_score(before, 0.55)
-    assert (after.min_score, after.calibration.before(0.4)) == (0.4, pytest.approx(0.55))
+    assert after.min_score == 0.4
+    assert after.calibration.before(0.4) == pytest.approx(before.calibration.before(0.55))
 
 
 @pytest.mark.slow

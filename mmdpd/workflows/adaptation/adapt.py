@@ -53,14 +53,14 @@ def adapt(
     model: ModelFile,
     paths: Sequence[Path],
     config: Config,
+    labeller: Locator,
     source: dict[str, Any] | None = None,
-    teacher: Locator | None = None,
 ) -> Adapted:
     """Adapt to the images and videos at `paths`.
 
     Args:
+        labeller: What labels the frames: the model itself, or a teacher.
         source: The config of a labelled dataset.
-        teacher: What labels the frames, in place of the model itself.
     """
     if isinstance(model.build().head, BaseDensityHead):
         raise InputError(f"{model.source}: gives a density, which can't be adapted. Use finetune.")
@@ -68,7 +68,6 @@ def adapt(
     sources = find_sources(paths, unopened=LABEL_SUFFIXES)
     source_images = len(build_dataset(source)) if source else 0
     with TemporaryDirectory() as folder:
-        labeller = teacher or Locator(model)
         frames = label_frames(labeller, sources, settings.frames, settings.ramp[0], Path(folder))
         if len(frames) < _FEWEST_FRAMES:
             raise InputError(
@@ -100,7 +99,7 @@ def adapt(
                 train_further(model, config),
                 frames,
                 labeller.pipeline.min_score,
-                start=model if teacher else None,
+                start=None if labeller.path == model.source else model,
             )
         except Diverged:
             collapse = "its training diverged"

@@ -15,7 +15,7 @@ from mmdpd.runtime.model_file import ModelFile
 from mmdpd.workflows.adaptation.labelling import LabelledFrame
 
 _FRAMES = 14
-_MIN_SCORE_RANGE = (0.2, 0.6)  # Before any calibration.
+_MIN_SCORE_RANGE = (0.2, 0.7)
 _COUNT_RANGE = (0.7, 1.4)  # Against the labels' count.
 _LEAST_AGREEMENT = 65  # F1 against the labels.
 
@@ -40,10 +40,9 @@ def calibrate_and_check(
     labels = [frame.heads.scoring(label_score) for frame in checked]
     locator, pipeline = Locator(adapted), adapted.pipeline
     if pipeline.decoder.gives_candidates:  # The others have a threshold, which has been trained.
-        calibration = pipeline.calibration
-        former = calibration.before(pipeline.min_score) if calibration else pipeline.min_score
+        former = pipeline.min_score
         limits = min(former, _MIN_SCORE_RANGE[0]), max(former, _MIN_SCORE_RANGE[1])
-        locator.pipeline = replace(pipeline, min_score=limits[0], calibration=None)
+        locator.pipeline = replace(pipeline, min_score=limits[0])
         candidates = [locator(frame.path) for frame in checked]
         least = score_for_count(candidates, sum(map(len, labels)), limits)
         pipeline = with_least_score(pipeline, least)
@@ -64,10 +63,10 @@ def score_for_count(candidates: Sequence[Heads], count: int, limits: tuple[float
 
 
 def with_least_score(pipeline: Pipeline, least: float) -> Pipeline:
-    """Keep the heads of at least this raw score. A calibrated `min_score` keeps its meaning."""
+    """Keep the heads of at least this score. A calibrated `min_score` keeps its meaning."""
     if (calibration := pipeline.calibration) is None:
         return replace(pipeline, min_score=least)
-    shift = float(logit(pipeline.min_score) - calibration.slope * logit(least))
+    shift = calibration.shift + float(logit(pipeline.min_score) - logit(least))
     return replace(pipeline, calibration=replace(calibration, shift=shift))
 
 

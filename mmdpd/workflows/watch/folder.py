@@ -15,6 +15,7 @@ from mmdpd.errors import InputError
 from mmdpd.formats.camera import Camera
 from mmdpd.formats.files import is_result, mark_as_results
 from mmdpd.monitoring.monitor import Event
+from mmdpd.pipeline.looks import LOOKS
 from mmdpd.progress import progress_bar
 from mmdpd.runtime.locator import Locator
 from mmdpd.visualization.camera_view import draw_camera
@@ -64,6 +65,7 @@ def watch_into(
     start: datetime | None = None,
     duration: float = math.inf,
     should_stop: Callable[[], bool] = lambda: False,
+    looks: float = LOOKS,
 ) -> Iterator[Event]:
     """Yield each event once it is written."""
     model = locator.identity
@@ -90,7 +92,13 @@ def watch_into(
         with closing(Recorder(folder, settings.camera)) as recorder, progress_bar() as bar:
             task = bar.add_task("Watching", total=feed.length)
             watcher = Watcher(
-                feed, settings.camera, locator, settings.start, recorder.earlier, keep_pixels=False
+                feed,
+                settings.camera,
+                locator,
+                settings.start,
+                looks,
+                recorder.earlier,
+                keep_pixels=False,
             )
             for news in watcher.run(duration, should_stop):
                 if isinstance(news, WatchedFrame):

@@ -18,6 +18,7 @@ from mmdpd.formats.camera_file import read_camera
 from mmdpd.heads import Heads
 from mmdpd.monitoring.monitor import Event, Monitor
 from mmdpd.monitoring.tracker import FAINT, People, Tracker
+from mmdpd.pipeline.looks import LOOKS, Looks
 from mmdpd.pipeline.pairing import pair_up
 from mmdpd.runtime.locator import Locator
 from mmdpd.workflows.watch.feed import Feed, Shot
@@ -39,6 +40,7 @@ def watch(
     fps: float | None = None,
     stride: int = 1,
     duration: float = math.inf,
+    looks: float = LOOKS,
 ) -> Iterator[WatchedFrame]:
     """Follow the people in a video, a folder of frames, a stream or a device. Writes nothing.
 
@@ -50,7 +52,7 @@ def watch(
     shapes = None if camera is None else read_camera(Path(camera))
     with closing(Feed(source, fps, stride)) as feed:
         view, start = camera_for(feed, shapes), start_of(feed, start)
-        for news in Watcher(feed, view, locator or Locator(), start).run(duration):
+        for news in Watcher(feed, view, locator or Locator(), start, looks).run(duration):
             if isinstance(news, WatchedFrame):
                 yield news
 
@@ -94,13 +96,14 @@ class Watcher:
         camera: Camera,
         locator: Locator,
         start: datetime | None,
+        looks: float,
         earlier: Earlier | None = None,
         keep_pixels: bool = True,
     ) -> None:
         self.feed, self.camera, self.start, self.keep_pixels = feed, camera, start, keep_pixels
         self.earlier = earlier or Earlier()
         min_score = locator.pipeline.min_score
-        self.locate = locator.fixed_camera(FAINT * min_score)
+        self.locate = Looks(locator.fixed_camera(FAINT * min_score), looks)
         self.tracker, self.monitor = Tracker(min_score, camera.size_wh), Monitor(camera)
         self.waiting: deque[Shot] = deque()
         self.old_ids: dict[int, int] = {}
@@ -120,7 +123,8 @@ class Watcher:
                     self.waiting.append(
                         shot if self.keep_pixels else replace(shot, pixels=_NO_PIXELS)
                     )
-                    yield from self._count(self.tracker.update(shot.time, self.locate(shot.pixels)))
+                    heads = self.locate(shot.time, shot.pixels)
+                    yield from self._count(self.tracker.update(shot.time, heads))
                 else:
                     yield from self._count(self.tracker.finish())
                     logger.warning("%s: lost (%s). Connecting again.", self.feed.name, shot)
