@@ -112,7 +112,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         report(
             f"{error.name} is missing. Install mmdpd with its dependencies. Without them, only "
-            "`predict --model FILE.onnx` finds heads."
+            "`predict` works, on a CPU, with general, large or an ONNX file."
         )
         return 1
     except KeyboardInterrupt as stop:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from mmdpd.cli.model_options import add_model_options, add_model_output, model_output
 from mmdpd.cli.run_options import add_override_options, config_from, overrides
+from mmdpd.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -33,7 +34,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from mmdpd.runtime.model_file import ModelFile
     from mmdpd.runtime.names import NAMED
-    from mmdpd.runtime.onnx_model import needing_extra
     from mmdpd.runtime.settings import is_onnx
 
     if args.config and (args.model or not args.checkpoint):
@@ -53,8 +53,11 @@ def run(args: Namespace) -> int:
     else:
         model = ModelFile.read(args.model)
     if is_onnx(out):
-        with needing_extra(out):
+        try:
             from mmdpd.runtime.onnx_export import export_onnx
+        except ModuleNotFoundError as error:
+            remedy = "Install mmdpd with its extra [onnx]"
+            raise InputError(f"{out}: needs {error.name}. {remedy}.") from error
         export_onnx(model, out, args.int8 and _calibration_images(args.int8))
     else:
         model.save(out)

@@ -1,8 +1,6 @@
 """Running an exported model through ONNX Runtime. Nothing here imports torch."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +10,6 @@ from mmdpd.pipeline.maps import TileMaps, by_tile
 from mmdpd.runtime.settings import from_metadata, reading
 
 INPUT = "tiles"  # 8-bit RGB of shape (B, H, W, 3). The outputs are the fields of `TileMaps`.
-
-
-@contextmanager
-def needing_extra(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"{path}: needs {error.name}. Install mmdpd with its extra [onnx]."
-        ) from error
 
 
 class OnnxForward:

@@ -59,7 +59,10 @@ def test_predict_runs_onnx_without_torch(exported, tmp_path):
 
 @pytest.mark.slow
 def test_what_needs_a_missing_package_says_so_before_any_work(exported, tmp_path):
-    for flags, package in (((), "mmseg"), (("--model", exported, "--plot"), "matplotlib")):
+    for flags, package in (
+        (("--model", "shha"), "mmseg"),
+        (("--model", exported, "--plot"), "matplotlib"),
+    ):
         done = predict_without_torch(tmp_path, *flags)
         assert (done.returncode, done.stdout) == (1, "")
         assert done.stderr.startswith(f"mmdpd: {package} is missing.")
@@ -99,9 +102,9 @@ def test_onnx_mistakes_are_named(mmdpd, exported, monkeypatch):
     assert mmdpd("export", "--out", "new.safetensors", "--int8", ".").code == 2
     assert mmdpd("export", "dpd_demo", "--out", "new.onnx").code == 2
     assert mmdpd("export", "--out", "new.onnx", "--cfg-options", "model.test_cfg.scale=2").code == 2
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(InputError, match=r"needs onnxruntime.*\[onnx\]"):
-        Locator(exported)
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    monkeypatch.delitem(sys.modules, "mmdpd.runtime.onnx_export")
+    assert "needs onnx. Install mmdpd with its extra" in mmdpd("export", "--out", "new.onnx").err
 
 
 @pytest.mark.slow
