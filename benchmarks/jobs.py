@@ -27,8 +27,12 @@ def timed(work):
     return time.perf_counter() - start, result
 
 
-def median_of_three(work):
-    return sorted((timed(work) for _ in range(3)), key=lambda run: run[0])[1]
+def median_run(work):
+    """Of three runs, or of as many as fit in two seconds after those."""
+    runs = [timed(work) for _ in range(3)]
+    while sum(seconds for seconds, _ in runs[1:]) < 2:
+        runs.append(timed(work))
+    return sorted(runs, key=lambda run: run[0])[len(runs) // 2]
 
 
 def write_inputs():
@@ -123,7 +127,7 @@ def plain_inference():
     network, image = plain.Network(), photo()
     network.load_state_dict(torch.load("plain.pth"))
     work = gflop(lambda: network.locate(image[:96, :128])) * 64
-    seconds, heads = median_of_three(lambda: network.locate(image))
+    seconds, heads = median_run(lambda: network.locate(image))
     np.save("plain.npy", heads)
     return dict(seconds=seconds, gflop=work, note=f"{len(heads)} blobs")
 
@@ -134,20 +138,27 @@ def inference():
 
     locate, image = Locator("paper.safetensors"), photo()
     work = gflop(lambda: locate(image[:96, :128])) * 64
-    seconds, heads = median_of_three(lambda: locate(image))
+    seconds, heads = median_run(lambda: locate(image))
     tally = Tally.of(heads, Heads(np.load("plain.npy")), 0.5)
     return dict(seconds=seconds, gflop=work, note=f"{tally.found} of {len(heads)} blobs the same")
 
 
-def plain_step():
+def warm_locator():
+    from mmdpd import Locator
+
+    locate, image = Locator(), photo()
+    return dict(seconds=median_run(lambda: locate(image))[0])
+
+
+def plain_step(batch=1):
     import plain
     import torch
 
     trainer = plain.Trainer(plain.Network())
-    first, second = (torch.tensor(photo(n)[None, :512, :512]) for n in (1, 2))
-    mask = (torch.rand(1, 1, 512, 512) < 0.05).float()
+    first, second = (torch.tensor(np.stack([photo(n)[:512, :512]] * int(batch))) for n in (1, 2))
+    mask = (torch.rand(len(first), 1, 512, 512) < 0.05).float()
     work = gflop(lambda: trainer.step(first, mask, second))  # It warms up, too.
-    return dict(seconds=median_of_three(lambda: trainer.step(first, mask, second))[0], gflop=work)
+    return dict(seconds=median_run(lambda: trainer.step(first, mask, second))[0], gflop=work)
 
 
 def step(name, batch, warm_up, steps):

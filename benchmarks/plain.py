@@ -14,7 +14,8 @@ import torch.nn.functional as F
 from torch import nn
 
 VGG = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512))
-MEAN, STD = torch.tensor([123.675, 116.28, 103.53]), torch.tensor([58.395, 57.12, 57.375])
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+MEAN, STD = torch.tensor([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], device=DEVICE)
 
 
 def block(inputs, outputs, size, bias=False):
@@ -56,10 +57,11 @@ class Network(nn.Module):
             nn.ConvTranspose2d(64, 1, 4, 2, 1),
         )
         self.threshold = Threshold()
+        self.to(DEVICE)
 
     def forward(self, images):
         """Features, confidence and threshold, of 8-bit RGB of shape (B, H, W, 3)."""
-        stages = [((images - MEAN) / STD).permute(0, 3, 1, 2).contiguous()]
+        stages = [((images.to(DEVICE) - MEAN) / STD).permute(0, 3, 1, 2).contiguous()]
         for stage in self.stages:
             stages.append(stage(stages[-1]))
         levels = [lateral(stage) for lateral, stage in zip(self.laterals, stages[3:], strict=True)]
@@ -79,7 +81,7 @@ class Network(nn.Module):
     @torch.no_grad()
     def locate(self, image):
         _, confidence, threshold = self.eval()(torch.tensor(image)[None])
-        binary = (confidence >= threshold)[0, 0].numpy().astype(np.uint8)
+        binary = (confidence >= threshold)[0, 0].cpu().numpy().astype(np.uint8)
         _, _, stats, centroids = cv2.connectedComponentsWithStats(binary, connectivity=4)
         return centroids[1:][stats[1:, cv2.CC_STAT_AREA] >= 3]
 
@@ -93,14 +95,14 @@ class Trainer:
     """Algorithm 2's second phase."""
 
     def __init__(self, network):
-        self.network, self.generator = network.train(), Threshold()
+        self.network, self.generator = network.train(), Threshold().to(DEVICE)
         self.momentum = deepcopy(network).eval()
         parameters = [*network.parameters(), *self.generator.parameters()]
         self.optimizer = torch.optim.Adam(parameters, 1e-5, weight_decay=1e-5)
 
     def step(self, first, mask, second):
         features, confidence, threshold = self.network(first)
-        binary = binarize(confidence, threshold)
+        binary, mask = binarize(confidence, threshold), mask.to(DEVICE)
         loss = F.mse_loss(confidence, mask) + F.l1_loss(binary, mask)
         proxy = binarize(confidence, self.generator(features, confidence))
         loss += 1 - (2 * (binary * proxy).sum() + 1) / (binary.sum() + proxy.sum() + 1)
@@ -116,7 +118,7 @@ class Trainer:
         for slow, fast in pairs:
             if slow.is_floating_point():
                 slow.copy_(0.99 * slow + 0.01 * fast)
-        return loss
+        return loss.item()
 
 
 if __name__ == "__main__":

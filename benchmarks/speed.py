@@ -1,6 +1,6 @@
 """Time and peak memory of each feature through each interface, against `plain.py`.
 
-All of it runs on the CPU. Needs ShanghaiTech, Mall-clip, PETS2009 and the NWPU scoring samples
+All but `gpu` runs on the CPU. Needs ShanghaiTech, Mall-clip, PETS2009 and the NWPU scoring samples
 under $MMDPD_DATA. --record puts the rows into docs/performance.md.
 """
 
@@ -126,6 +126,19 @@ def papers_network():
             yield f"Runner, {name}{held}", cost._replace(gflop=plain.gflop, note=""), plain
 
 
+def gpu():
+    """Not run by default. The plain network has PyTorch's defaults, so TF32 convolutions."""
+    on = dict(CUDA_VISIBLE_DEVICES="0")
+    job("write_papers_network")
+    plain = job("plain_inference", **on)
+    yield "plain, a photo", plain, None
+    yield "`Locator`, the paper's network", job("inference", **on), plain
+    yield "`Locator`, `general` at all its scales", job("warm_locator", **on), plain
+    plain = job("plain_step", 8, **on)
+    yield "plain, a DPD step of 8 + 8 crops, with no loading", plain, None
+    yield "Runner", job("step", "dpd_shha", 8, 20, 60, **on)._replace(gflop=plain.gflop), plain
+
+
 def light_training():
     for name, variables in (("default precision", {}), ("fp32, AVX2 only", AVX2)):
         yield (
@@ -206,6 +219,7 @@ SECTIONS = {
         predict,
         watch,
         papers_network,
+        gpu,
         light_training,
         scoring,
         other_commands,
@@ -216,7 +230,9 @@ SECTIONS = {
 
 def main():
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument(
+        "--only", nargs="+", choices=SECTIONS, default=[name for name in SECTIONS if name != "gpu"]
+    )
     parser.add_argument("--record", action="store_true")
     args = parser.parse_args()
     with TemporaryDirectory() as folder:

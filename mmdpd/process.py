@@ -1,6 +1,5 @@
 """Settings of the whole process. The command line makes them, and `import mmdpd` doesn't."""
 
-import atexit
 import ctypes
 import gc
 import os
@@ -33,10 +32,9 @@ def _keep_freed_memory() -> None:
 
 
 def _collect_less() -> None:
-    """Spare the garbage collector most walks through torch's modules, on import and on exit."""
+    """Spare the garbage collector most walks through torch's modules as they are imported."""
     young, middle, _ = gc.get_threshold()
     gc.set_threshold(young, middle, 200)
-    atexit.register(gc.freeze)
 
 
 def _spin_less() -> None:

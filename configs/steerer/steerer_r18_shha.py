@@ -1,22 +1,4 @@
-# A narrow STEERER on all four stages of ResNet-18, with iim_r18_shha's crops and steps.
-_base_ = "../iim/iim_r18_shha.py"
+# A narrow STEERER, with iim_r18_shha's crops and steps.
+_base_ = ["../iim/iim_r18_shha.py", "../_base_/models/steerer_r18.py"]
 
-model = dict(
-    locator=dict(
-        backbone=dict(
-            num_stages=4, strides=(1, 2, 2, 2), dilations=(1, 1, 1, 1), out_indices=(0, 1, 2, 3)
-        ),
-        neck=None,
-        head=dict(
-            _delete_=True,
-            type="STEERERHead",
-            in_channels=(64, 128, 256, 512),
-            channels=32,
-            widths=(32, 16, 8),
-            window=11,
-            patch=128,
-        ),
-    ),
-    loss=None,  # The head has its own.
-    test_cfg=dict(decoder="steerer"),
-)
+model = _base_.steerer

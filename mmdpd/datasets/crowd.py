@@ -15,6 +15,7 @@ class CrowdDataset(HeadDataset):
     Args:
         split: "all", or the "train" or "val" part of the images in name order.
         val_share: The share, at the end, that is "val".
+        folder: Under $MMDPD_DATA, if `data_root` is None.
         images, labels, format, classes, unlabelled, drawn_on: As for `survey_folder`; needed only
             where it can't tell.
     """
@@ -34,9 +35,10 @@ class CrowdDataset(HeadDataset):
         classes: Sequence[str] | None = None,
         unlabelled: str | None = None,
         drawn_on: str | None = None,
+        folder: str | None = None,
         **kwargs: Any,
     ) -> None:
-        self.val_share = val_share
+        self.val_share, self.folder = val_share, folder or self.folder
         self.options: dict[str, Any] = dict(
             images=images,
             labels=labels,

@@ -1,5 +1,6 @@
 """The one path to a prediction: validation, testing, photos and video all take it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, Self
@@ -97,7 +98,17 @@ class Pipeline:
             heads = self.pyramid.locate(image, search)
         else:
             heads = search(self.scale, None).heads
-        return (self.calibration(heads) if self.calibration else heads).scoring(self.min_score)
+        return self._kept(heads)
+
+    def locate_with(
+        self, decoders: Iterable[Callable[[TileMaps], Heads]], image: np.ndarray, forward: Forward
+    ) -> list[Heads]:
+        """As `locate` at a fixed scale, with each of several decoders on the same maps."""
+        assert self.scale != "auto"
+        prepared, forward = self._prepared(image, forward)
+        grid = self._grid(prepared, self.scale)
+        tiles = list(grid.tiles(forward, grid.cores()))
+        return [self.handed_out(self._kept(grid.locate(tiles, each)), image) for each in decoders]
 
     def handed_out(self, heads: Heads, image: np.ndarray) -> Heads:
         """Sized heads as users get them: inside the image, and with sizes only if true ones."""
@@ -126,9 +137,11 @@ class Pipeline:
         return maps
 
     def _prepared(self, image: np.ndarray, forward: Forward) -> tuple[np.ndarray, Forward]:
-        return brightened(image, self.brighten_to), mirror_averaged(
-            forward
-        ) if self.mirror else forward
+        forward = mirror_averaged(forward) if self.mirror else forward
+        return brightened(image, self.brighten_to), forward
+
+    def _kept(self, heads: Heads) -> Heads:
+        return (self.calibration(heads) if self.calibration else heads).scoring(self.min_score)
 
     def _grid(self, image: np.ndarray, scale: float) -> TileGrid:
         return TileGrid(image, scale, self.tile, self.margin, self.size_multiple)
@@ -138,7 +151,7 @@ class Pipeline:
     ) -> Level:
         grid = self._grid(image, scale)
         cores = grid.cores() if around is None else grid.cores_around(around)
-        return Level(scale, grid.locate(forward, self.decoder, cores), cores)
+        return Level(scale, grid.locate(grid.tiles(forward, cores), self.decoder), cores)
 
 
 def _decoder(type: str, **settings: Any) -> Decoder:

@@ -99,13 +99,11 @@ class TileGrid:
             pixels, 0, pad_y, 0, pad_x, cv2.BORDER_CONSTANT, value=PADDING_RGB
         )
 
-    def locate(
-        self, forward: Forward, decode: Callable[[TileMaps], Heads], cores: Iterable[Box]
-    ) -> Heads:
-        """The heads of these cores. One on a seam is taken from the first tile that sees it."""
+    def locate(self, tiles: Iterable[Tile], decode: Callable[[TileMaps], Heads]) -> Heads:
+        """The heads of these tiles. One on a seam is taken from the first tile that sees it."""
         slack = _SEAM / self.scale
         found, on_seams = [], np.empty((0, 2))
-        for tile in self.tiles(forward, cores):
+        for tile in tiles:
             heads = decode(tile.maps)
             heads = heads[heads.within(0, tile.size_wh)].transformed(tile.to_image)
             heads = heads[heads.within(*_grown(tile.core, slack))]

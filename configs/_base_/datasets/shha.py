@@ -26,6 +26,7 @@ targets = dict(
 optional_targets = dict(
     shha_val=dict(type="ShanghaiTechDataset", part="A", split="val"),
     mall_train=dict(type="MallDataset", split="trainval"),
+    cityuhkx=dict(type="CrowdDataset", data_root=None, folder="CityUHK-X"),
     nwpu_test=dict(type="NWPUCrowdDataset", split="test"),
 )
 

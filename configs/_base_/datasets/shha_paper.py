@@ -10,5 +10,5 @@ targets = dict(
     jhu=dict(enlarge_small=True),
     mall=dict(scale=2),  # The paper has no Mall, whose images are smaller still.
 )
-optional_targets = dict(shha_val=dict(scale=2), mall_train=dict(scale=2))
+optional_targets = dict(shha_val=dict(scale=2), mall_train=dict(scale=2), cityuhkx=dict(scale=2))
 test_dataloader = dict(dataset=dict(scale=2))

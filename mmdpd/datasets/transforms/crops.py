@@ -118,8 +118,10 @@ def _warp(
     right, bottom = np.ceil(sources.max(0) + 4 / scale).astype(int)
     window = image[top:bottom, left:right]
     affine = np.column_stack([affine[:, :2], affine @ (*start, 1)])
-    if scale < 0.75:  # Or fine detail would alias.
+    if 0.5 <= scale < 0.75:  # Or fine detail would alias.
         window = cv2.GaussianBlur(window, (0, 0), 0.35 / scale)
+    while scale < 0.5:  # Halving blurs as much, in a tenth of the time.
+        window, affine, scale = cv2.pyrDown(window), affine * (2, 2, 1), 2 * scale
     crop = cv2.warpAffine(window, affine, (size, size), borderValue=PADDING_RGB[::-1])
     if sources.min() >= 1 and (sources + 2 <= image.shape[1::-1]).all():
         return crop, np.ones((size, size), np.uint8)

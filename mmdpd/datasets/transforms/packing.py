@@ -1,5 +1,7 @@
 """The last step of a pipeline, which gives the model's `inputs` and a `SegDataSample`."""
 
+from typing import Self
+
 import numpy as np
 import torch
 from mmengine.structures import PixelData
@@ -11,6 +13,14 @@ from mmdpd.datasets.transforms.base import HeadTransform, valid_of
 from mmdpd.datasets.transforms.loading import read_rgb, require_labels
 from mmdpd.errors import InputError
 from mmdpd.registry import TRANSFORMS
+
+
+class CropSample(SegDataSample):
+    def pin_memory(self) -> Self:
+        """The loader calls this, so that no step waits for the maps to be copied to a GPU."""
+        for maps in (self.gt_sem_seg, self.gt_maps):
+            maps.set_data({name: values.pin_memory() for name, values in maps.items()})
+        return self
 
 
 @TRANSFORMS.register_module()
@@ -44,7 +54,7 @@ class PackTrainInputs(HeadTransform):
             )
         maps = self.draw(sample)
         labels = np.where(maps["weight"] > 0, maps["mask"] >= 0.5, 255)
-        packed = SegDataSample(
+        packed = CropSample(
             metainfo=dict(img_path=str(sample["img_path"]), img_shape=labels.shape),
             gt_sem_seg=PixelData(data=torch.from_numpy(labels[None])),
             gt_maps=PixelData(**{name: torch.from_numpy(m[None]) for name, m in maps.items()}),

@@ -20,7 +20,7 @@ class LocatorPreprocessor(BaseDataPreprocessor):
     """
 
     def __init__(self, joined: Collection[str] = ()) -> None:
-        super().__init__()
+        super().__init__(non_blocking=torch.cuda.is_available())
         self.joined = joined
 
     def forward(self, data: dict, training: bool = False) -> dict:

@@ -1,6 +1,7 @@
 """All that a sweep measures on one target, from one pass of the network over each image."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from mmdpd.datasets.base import HeadDataset
 from mmdpd.heads import Heads
 from mmdpd.pipeline.decoders import Components, Split
+from mmdpd.pipeline.density import OTM, STEERER
 from mmdpd.pipeline.maps import Forward, TileMaps, remembering
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.runtime.locator import Locator
@@ -27,29 +29,35 @@ def measure(locator: Locator, dataset: HeadDataset) -> dict[str, Any]:
         own, forward = locator.pipeline.enlarged(dataset.scale), remembering(locator.forward)
         scale = own.best_scale(image, forward)
         head_pixels.add(own.maps(image, forward, scale), truth, image.shape[1::-1], scale)
-        split = replace(own, decoder=Split()) if own.decoder == Components() else own
-        return {
-            "split": split.locate(image, forward),
-            **{shift: _shifted(own, image, forward, shift) for shift in _SHIFTS},
-        }
+        return _variants(own, image, forward)
 
     scores = score_dataset(dataset, predict)
-    best = max(sorted(_SHIFTS, key=abs), key=lambda shift: scores[shift]["f1"])
-    return dict(
+    measured = dict(
         scores=scores[0],
-        split=scores["split"],
-        shifted={**scores[best], "shift": best},
+        split=scores.get("split", scores[0]),
         uncertainty=head_pixels.summary()["uncertainty"],
     )
+    if len(scores) == 1:
+        return measured
+    best = max(sorted(_SHIFTS, key=abs), key=lambda shift: scores[shift]["f1"])
+    return measured | dict(shifted={**scores[best], "shift": best})
 
 
-def _shifted(pipeline: Pipeline, image: np.ndarray, forward: Forward, shift: float) -> Heads:
-    """The heads under a higher or lower threshold. For peaks, that is the least score."""
-    if pipeline.decoder.gives_candidates:
-        least = max(pipeline.min_score + shift, min(pipeline.min_score, 0.01))
-        return replace(pipeline, min_score=least).locate(image, forward)
+def _variants(pipeline: Pipeline, image: np.ndarray, forward: Forward) -> dict[float | str, Heads]:
+    """The heads under each shift of the threshold, which for peaks is the least score."""
+    decoder = pipeline.decoder
+    if decoder.gives_candidates:
+        floor = min(pipeline.min_score, 0.01)
+        leasts = {shift: max(pipeline.min_score + shift, floor) for shift in _SHIFTS}
+        heads = replace(pipeline, min_score=min(leasts.values())).locate(image, forward)
+        return {shift: heads.scoring(least) for shift, least in leasts.items()}
+    if isinstance(decoder, OTM | STEERER):  # They have no use for the threshold.
+        return {0: pipeline.locate(image, forward)}
 
-    def shifted(tiles: np.ndarray) -> list[TileMaps]:
-        return [maps._replace(threshold=maps.threshold + shift) for maps in forward(tiles)]
+    def shifted(shift: float, maps: TileMaps) -> Heads:
+        return decoder(maps._replace(threshold=maps.threshold + shift))
 
-    return pipeline.locate(image, shifted)
+    decoders: dict[float | str, Any] = {shift: partial(shifted, shift) for shift in _SHIFTS}
+    if decoder == Components():
+        decoders["split"] = Split()
+    return dict(zip(decoders, pipeline.locate_with(decoders.values(), image, forward), strict=True))

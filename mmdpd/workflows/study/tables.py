@@ -16,7 +16,8 @@ from mmdpd.workflows.study.results import Result
 _TABLES = {
     "The parts of DPD (Table 3)": ("erm", "momentum", "dpd", "dpd_l1_only"),
     "Other proxy domains (Table 4)": ("erm", "mc_dropout", "colour_jitter", "*_noise_*", "dpd"),
-    "Other methods (Table 5)": ("fixed_*", "rsc", "efdm", "irm", "coral", "erm", "dpd"),
+    "Other methods (Table 5)": ("fixed_*", "rsc", "efdm", "irm", "coral", "erm", "*_study", "dpd"),
+    "A longer DPD phase": ("erm_long", "dpd_long"),
     "Batch sizes (Fig. 11)": ("batch_*", "erm", "momentum"),
 }
 _OTHERS = "Other configs"

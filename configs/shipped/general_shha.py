@@ -1,0 +1,7 @@
+# The recipe of `general` on ShanghaiTech A alone, for comparison under the paper's protocol.
+_base_ = "./general.py"
+
+shha = _base_.datasets[0]
+shha["pipeline"][-1]["guessed_extents"] = True  # It has no boxes.
+train_dataloader = dict(sampler=dict(ratios=[1]), dataset=dict(datasets=[shha]))
+held_out = [dict(type="ShanghaiTechDataset", split="val")]
