@@ -78,5 +78,6 @@ class Smoothness(BaseMetric):
         responses = torch.stack([result["response"] for result in results])
         labels = torch.tensor([result["label"] for result in results])
         intra, inter = class_variances(responses, labels)
-        accuracy = 100 * (responses.argmax(1) == labels).float().mean().item()
-        return dict(accuracy=accuracy, intra_class=intra, inter_class=inter)
+        right = 100.0 * (responses.argmax(1) == labels)
+        worst = min(right[labels == label].mean().item() for label in labels.unique())
+        return dict(accuracy=right.mean().item(), worst=worst, intra=intra, inter=inter)

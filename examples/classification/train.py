@@ -71,7 +71,7 @@ def run(method: str, args: Namespace) -> dict[str, float]:
         return runner.test()
 
 
-def main() -> None:
+def options() -> ArgumentParser:
     parser = ArgumentParser(description=__doc__)
     for domain in ("source", "target"):
         parser.add_argument(domain, type=Path, help="a folder of class folders, or an image list")
@@ -82,13 +82,17 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=24, help="from each domain")
     parser.add_argument("--steps", type=int, default=120)
     parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
+    return parser
+
+
+def main() -> None:
+    args = options().parse_args()
     tune_process()
-    rows = [["Method", "Accuracy", "Intra-class", "Inter-class"]]
+    rows = [["Method", "Accuracy", "Worst class", "Intra-class", "Inter-class"]]
     try:
         for method in args.methods:
-            accuracy, *variances = run(method, args).values()
-            rows.append([method, f"{accuracy:.1f}", *(f"{value:.4f}" for value in variances)])
+            cells = zip(run(method, args).values(), (".1f", ".0f", ".4f", ".4f"), strict=True)
+            rows.append([method, *(format(*cell) for cell in cells)])
     except (InputError, OSError) as error:
         sys.exit(str(error))
     print(markdown_table(rows))
