@@ -1,5 +1,4 @@
-PYTHON ?= python3
-TORCH ?= torch==2.13.0
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # Two processes of one thread each: most tests are too small to use a second thread.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
@@ -9,9 +8,8 @@ DEMO := work_dirs/demo
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml .python-version
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet "$(TORCH)"
 	$(BIN)/pip install --quiet --editable ".[dev]"
 # mmcv asks for the OpenCV that needs libGL, which slim servers lack. This one takes its place.
 	$(BIN)/pip install --quiet --force-reinstall --no-deps opencv-python-headless

@@ -79,10 +79,10 @@ def test_the_best_shift_and_the_uncertainty_are_measured_from_the_maps():
     image[15:18, 10:50] = 42
     image[6:27, 6:27] = image[6:27, 36:57] = 90
     truth = Heads.from_sizes([[16, 16], [46, 16]], [[8, 8]] * 2)
-    sample = SimpleNamespace(gt_heads=truth, radius=4, scale=1)
+    sample = SimpleNamespace(img_id="bridge", gt_heads=truth)
 
     class Dataset(list):
-        radius = 4
+        radius, scale = 4, 1
 
     def forward(tiles):
         confidences = tiles[..., 0].astype(np.float32) / 100
