@@ -107,9 +107,9 @@ def _row(name: str, seeds: list[Result], targets: Sequence[str]) -> list[str]:
     row = [name, str(len(seeds)), "/".join(sorted({f"{run.steps:,}" for run in seeds}))]
     for target in targets:
         precision, recall = (fmean(by_seed("scores", s, [target])) for s in ("precision", "recall"))
-        f1, split = (_spread(by_seed(decoder, "f1", [target])) for decoder in ("scores", "split"))
+        f1, split = (spread(by_seed(decoder, "f1", [target])) for decoder in ("scores", "split"))
         row += [f1, f"{precision:.1f} / {recall:.1f}", best([target]), split]
-    f1, split = (_spread(by_seed(decoder, "f1", targets)) for decoder in ("scores", "split"))
+    f1, split = (spread(by_seed(decoder, "f1", targets)) for decoder in ("scores", "split"))
     row += [f1, best(targets), split]
     logged = [[point["threshold"] for point in run.curve if "threshold" in point] for run in seeds]
     return [*row, f"{fmean(values[-1] for values in logged):.2f}" if all(logged) else "-"]
@@ -120,7 +120,7 @@ def _uncertainty(seeds: list[Result], target: str) -> str:
     return "-" if None in values else f"{fmean(v for v in values if v is not None):.3f}"
 
 
-def _spread(values: list[float]) -> str:
+def spread(values: list[float]) -> str:
     """The mean, and over several seeds their sample deviation."""
     return f"{fmean(values):.1f}" + (f" ± {stdev(values):.1f}" if len(values) > 1 else "")
 
