@@ -18,7 +18,7 @@ def main():
     args = parser.parse_args()
     tune_process()
     for method in args.methods:
-        runs = [run(method, args).values() for args.seed in range(3)]  # noqa: B020
+        runs = [run(method, args).values() for args.seed in range(3)]
         accuracy, worst, intra, inter = zip(*runs, strict=True)
         row = {
             "Task": f"{args.source.name} → {args.target.name}",

@@ -114,5 +114,5 @@ def resize_and_flip(
 ) -> np.ndarray:
     """The 2×3 map of pixel centres. `flip` is "horizontal", "vertical" or "diagonal"."""
     mirrored = np.array([flip in (axis, "diagonal") for axis in ("horizontal", "vertical")])
-    zoom = np.divide(after_wh, before_wh) * np.where(mirrored, -1, 1)
+    zoom = np.asarray(after_wh) / np.asarray(before_wh) * np.where(mirrored, -1, 1)
     return np.column_stack([np.diag(zoom), (zoom - 1) / 2 + mirrored * np.asarray(after_wh)])

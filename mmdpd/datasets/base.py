@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from mmdpd.datasets.transforms import PackWholeImage  # First, as it imports mmseg's quietly.
 
@@ -16,7 +16,6 @@ from mmdpd.errors import InputError
 from mmdpd.evaluation.matching import Radius, has_radii
 from mmdpd.heads import Heads
 
-T = TypeVar("T")
 # An image file and its labels, if it has any.
 Entry = tuple[Path, Heads | None]
 
@@ -129,7 +128,7 @@ class HeadDataset(BaseSegDataset):
             f"Get it from {self.origin}, and set MMDPD_DATA to the folder that holds {self.folder}."
         )
 
-    def hold_out(self, items: list[T], val_share: float) -> list[T]:
+    def hold_out[T](self, items: list[T], val_share: float) -> list[T]:
         """This split's part of a list whose last `val_share` is the validation set."""
         cut = len(items) - max(1, round(val_share * len(items)))
         return {"train": items[:cut], "val": items[cut:]}.get(self.split, items)

@@ -66,5 +66,5 @@ def _count(levels: np.ndarray) -> dict[int, int]:
     return dict(zip(kinds.tolist(), counts.tolist(), strict=True))
 
 
-def _ratio(part: float, whole: float) -> float:
+def _ratio(part: float | np.number, whole: float | np.number) -> float:
     return float(part / whole) if whole else 0.0

@@ -5,16 +5,14 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
-from typing import TypeVar
 
 from mmdpd.errors import InputError
 from mmdpd.formats.sources import Frame, Source
 
-T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
-def evenly(items: Sequence[T], most: int) -> list[T]:
+def evenly[T](items: Sequence[T], most: int) -> list[T]:
     count = min(most, len(items))
     return [items[index * len(items) // count] for index in range(count)]
 

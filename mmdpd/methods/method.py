@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from inspect import signature
-from typing import Any, TypeVar
+from typing import Any
 
 from mmdpd.models import ERM, Term
 from mmdpd.registry import MODELS, TERMS
 
-T = TypeVar("T", bound=type[Term])
 _OF_ERM = signature(ERM).parameters.keys()
 
 
-def register_method(term: T) -> T:
+def register_method[T: type[Term]](term: T) -> T:
     """Lets a config list a `Term` in `model.terms`, or name it as `model.type`.
 
     `model = dict(type="IRM", weight=10, ...)` is short for `ERM` with that as its last term.

@@ -25,7 +25,7 @@ _LONG_SIDE_RANGE = (1280, 4096)
 def draw_heads(image: np.ndarray, heads: Heads, regions: Sequence[ArrayLike] = ()) -> np.ndarray:
     """A dot on each head, the count, and the outlines of the regions that were counted."""
     canvas, scale = _canvas(image)
-    outlines = [np.rint(np.multiply(region, scale)).astype(np.int32) for region in regions]
+    outlines = [np.rint(np.asarray(region) * scale).astype(np.int32) for region in regions]
     cv2.polylines(canvas, outlines, True, YELLOW, 1 + max(canvas.shape) // 640, cv2.LINE_AA)
     return _mark(canvas, scale, [(heads, TEAL, "head" if len(heads) == 1 else "heads")])
 

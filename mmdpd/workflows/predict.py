@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,12 +18,10 @@ from mmdpd.runtime.locator import Locator
 from mmdpd.visualization.writers import MapWriter, PictureWriter
 from mmdpd.workflows.outputs import Destination
 
-T = TypeVar("T")
-
 
 def predict(
     locator: Locator, sources: Sequence[Source], destination: Destination, settings: Settings
-) -> Generator[tuple[Frame, Heads] | InputError, None, None]:
+) -> Generator[tuple[Frame, Heads] | InputError]:
     """Yield each frame's heads once they are written, and the error of each file that fails.
 
     A resumed run goes through every frame too, but takes the heads that it can from the journal.
@@ -72,7 +70,7 @@ def _frames(sources: Sequence[Source], settings: Settings) -> Iterator[Frame | I
             yield error
 
 
-def _one_ahead(items: Iterator[T]) -> Iterator[T]:
+def _one_ahead[T](items: Iterator[T]) -> Iterator[T]:
     """The items, each made in another thread while the one before it is in use."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from mmdpd.evaluation.matching import Radius
 from mmdpd.evaluation.metric import CrowdLocalizationMetric
 from mmdpd.heads import Heads
 from mmdpd.progress import progress_bar
-
-Name = TypeVar("Name")
 
 
 class Scene(NamedTuple):
@@ -29,7 +27,7 @@ def scenes_of(dataset: HeadDataset, indices: Iterable[int] | None = None) -> Ite
         yield Scene(sample.img_id, image, sample.gt_heads)
 
 
-def score_scenes(
+def score_scenes[Name](
     scenes: Iterable[Scene],
     count: int,
     radius: Radius | None,
@@ -44,7 +42,7 @@ def score_scenes(
     return {name: metric.compute_metrics(metric.results) for name, metric in metrics.items()}
 
 
-def score_dataset(
+def score_dataset[Name](
     dataset: HeadDataset, predict: Callable[[Scene], Mapping[Name, Heads]]
 ) -> dict[Name, dict[str, Any]]:
     scores = score_scenes(scenes_of(dataset), len(dataset), dataset.radius, predict)

@@ -48,9 +48,8 @@ def _as_rgb(images: Iterable[Tensor | np.ndarray]) -> list[np.ndarray]:
 
 
 def _size_for(images: Sequence[np.ndarray]) -> tuple[int, int]:
-    largest = np.max([image.shape[:2] for image in images], 0)
-    height, width = (largest + -largest % SIZE_MULTIPLE).tolist()
-    return height, width
+    height, width = (max(image.shape[axis] for image in images) for axis in (0, 1))
+    return height + -height % SIZE_MULTIPLE, width + -width % SIZE_MULTIPLE
 
 
 def _stack(images: Sequence[np.ndarray], size_hw: tuple[int, int]) -> Tensor:

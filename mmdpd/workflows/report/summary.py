@@ -132,7 +132,7 @@ class Summary:
     def _follow(self, folder: Path) -> tuple[np.ndarray, list[np.ndarray]]:
         """The heat map, and each place's stays."""
         size_wh = np.array(self.camera.size_wh)
-        masks = [np.ones(size_wh[::-1], np.uint8)]
+        masks: list[np.ndarray] = [np.ones(size_wh[::-1], np.uint8)]
         for zone in self.camera.zones.values():
             corners = np.rint(zone.polygon).astype(np.int32)
             masks.append(cv2.fillPoly(np.zeros_like(masks[0]), [corners], (1,)))
