@@ -22,20 +22,20 @@ default_hooks = dict(start=dict(type="WarmStartHook", model="shha"))
 
 # Each source's share of the crops, and how they are cut.
 mix = dict(
-    shha=(25, dict(extents=(10, 56), least_fill=0.5)),
-    shhb=(30, dict(extents=(11, 80), on_head=0.5, least_fill=0.5)),
-    classrooms=(7, dict(extents=(9, 64), on_head=0.5, least_fill=0.5)),
-    indoors=(18, dict(extents=(12, 130), on_head=0.5, least_fill=0.25)),
-    portraits=(4, dict(extents=(20, 260), on_head=0.4, least_fill=0.12)),
-    houses=(6, dict(extents=(1, 1), least_fill=0.5)),
-    nature=(6, dict(extents=(1, 1), least_fill=0.3)),
-    things=(4, dict(extents=(1, 1), least_fill=0.3)),
+    shha=(23, dict(extents=(10, 56))),
+    shhb=(33, dict(extents=(11, 72), on_head=0.5)),
+    classrooms=(6, dict(extents=(9, 64), on_head=0.5)),
+    indoors=(16, dict(extents=(12, 130), on_head=0.5, least_fill=0.4)),
+    portraits=(6, dict(extents=(20, 260), on_head=0.4, least_fill=0.2)),
+    houses=(4, dict(extents=(1, 1))),
+    nature=(7, dict(extents=(1, 1), least_fill=0.5)),
+    things=(5, dict(extents=(1, 1), least_fill=0.5)),
 )
 datasets = []
 for name, (_, crop) in mix.items():
     pipeline = [
         dict(type="LoadTrainImage"),
-        dict(type="HeadSizedCrop", size=384, turn=0.12, stretch=1.16, **crop),
+        dict(type="HeadSizedCrop", size=224, turn=0.12, stretch=1.16, **crop),
         dict(type="PasteClutter", probability=0.07),
         dict(type="ColourJitter"),
         dict(type="PoorLight", probability=0.12),
@@ -46,7 +46,6 @@ for name, (_, crop) in mix.items():
     ]
     datasets.append(dict(_base_.sources[name], pipeline=pipeline))
 train_dataloader = dict(
-    batch_size=16,
     sampler=dict(type="RatioSampler", ratios=[ratio for ratio, _ in mix.values()]),
     dataset=dict(_delete_=True, type="ConcatDataset", datasets=datasets),
 )
@@ -54,11 +53,7 @@ train_cfg = dict(max_iters=4500)
 optim_wrapper = dict(
     optimizer=dict(lr=1.2e-3),
     paramwise_cfg=dict(
-        custom_keys={
-            "backbone": dict(lr_mult=0.3),
-            "backbone.join": dict(lr_mult=1),
-            "backbone.context": dict(lr_mult=0.015),
-        }
+        custom_keys={"backbone": dict(lr_mult=0.3), "backbone.join": dict(lr_mult=1)}
     ),
 )
 val_dataloader = None

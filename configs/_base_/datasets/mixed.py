@@ -256,11 +256,10 @@ empty = dict(type="EmptySceneDataset")
 sources = dict(
     shha=dict(type="ShanghaiTechDataset", part="A", split="train"),
     shhb=dict(type="ShanghaiTechDataset", part="B", split="train"),
-    # Of these three, a part is enough: many neighbours are near copies.
-    classrooms=dict(scut, only=["PartA_*[27]"]),
-    indoors=dict(scut, only=["PartB_0[01]*[147]"]),
-    houses=dict(empty, folder="Houses-dataset", only=["*[27]_*"]),
+    classrooms=dict(scut, split="train", only=["PartA_*"]),
+    indoors=dict(scut, split="train", only=["PartB_*"]),
     portraits=dict(type="BSDSPortraitDataset"),
+    houses=dict(empty, folder="Houses-dataset"),
     nature=dict(empty, folder="BSDS500/data/images", without=bsds_with_people),
     things=dict(empty, folder="COCO/train2017", only=[n.zfill(12) for n in coco_without_people]),
 )
@@ -268,5 +267,5 @@ sources = dict(
 held_out = [
     dict(sources["shha"], split="val", only=["*[02468]"]),
     dict(sources["shhb"], split="val", only=["*[02468]"]),
-    dict(scut, only=["PartB_02*0"]),
+    dict(scut, split="val", only=["*0"]),
 ]
