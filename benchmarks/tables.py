@@ -30,7 +30,9 @@ def report(table, row, keys=1, record=False):
 
 def with_tables(page):
     def table(found):
-        rows = json.loads((RESULTS / f"{found[2]}.json").read_text())
+        if not (path := RESULTS / f"{found[2]}.json").exists():
+            return found[0]
+        rows = json.loads(path.read_text())
         columns = list(dict.fromkeys(name for row in rows for name in row))
         cells = [[row.get(name, "") for name in columns] for row in rows]
         return f"{found[1]}\n{markdown_table([columns, *cells])}\n\n{found[3]}"

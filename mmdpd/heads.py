@@ -61,7 +61,7 @@ class Heads:
         return cls(points_xy, np.repeat(extents, 2) / np.sqrt(2), scores=scores)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Heads"]) -> Self:
+    def concatenate(cls, parts: Sequence[Heads]) -> Self:
         columns = [part._columns() for part in parts or [cls.empty()]]
 
         def join(name: str) -> np.ndarray:

@@ -75,7 +75,7 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _describe(adapted: "Adapted", out: Path, picture: Path) -> None:
+def _describe(adapted: Adapted, out: Path, picture: Path) -> None:
     if adapted.collapse:
         report(f"warning: not adapted, as {adapted.collapse}. {out} has the starting weights.")
         return

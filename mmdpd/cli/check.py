@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
     return int(any(problem.severity == "error" for problem in report.problems))
 
 
-def _as_text(report: "Report") -> str:
+def _as_text(report: Report) -> str:
     errors = sum(problem.severity == "error" for problem in report.problems)
     # The problems come first, so that a long list doesn't push the figures off the screen.
     lines = [f"{problem.severity}: {problem}" for problem in report.problems]

@@ -65,7 +65,7 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _calibration_images(path: Path) -> Iterator["np.ndarray"]:
+def _calibration_images(path: Path) -> Iterator[np.ndarray]:
     from mmdpd.formats.sampling import sample_frames
     from mmdpd.formats.sources import find_sources
 

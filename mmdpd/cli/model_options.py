@@ -39,7 +39,7 @@ def add_locator_options(parser: ArgumentParser) -> None:
     )
 
 
-def locator_from(args: Namespace) -> "Locator":
+def locator_from(args: Namespace) -> Locator:
     from mmdpd.runtime.locator import Locator
 
     return Locator(args.model, fast=args.fast, min_score=args.min_score)

@@ -52,7 +52,7 @@ def overrides(args: Namespace) -> dict[str, Any]:
     return parsed.options
 
 
-def config_from(args: Namespace, name: str | None = None, any_segmentor: bool = False) -> "Config":
+def config_from(args: Namespace, name: str | None = None, any_segmentor: bool = False) -> Config:
     """The config that the arguments name, or the one called `name`, with their overrides."""
     from mmdpd.config import load_config
 

@@ -175,7 +175,7 @@ def _naming_faults(path: object) -> Iterator[None]:
         raise InputError(
             f"{path}: damaged, or not in a format that can be read. Save it as JPEG or PNG."
         ) from error
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # Each decoder has its own ways to fail.
         cause = getattr(error, "strerror", None) or f"cut off or damaged ({str(error).strip()})"

@@ -121,7 +121,7 @@ class Journal:
                     record = json.loads(line)
                     key = _key(record["image"], record.get("frame"))
                     is_ours = record["version"] == FORMAT_VERSION and "points" in record
-                except (ValueError, LookupError, TypeError):
+                except ValueError, LookupError, TypeError:
                     is_ours = False
                 if not is_ours:
                     raise InputError(

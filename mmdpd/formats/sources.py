@@ -46,7 +46,7 @@ class Source:
         except InputError:  # Reported when it is read.
             return 1
 
-    def frames(self, stride: float) -> Iterator["Frame"]:
+    def frames(self, stride: float) -> Iterator[Frame]:
         if self.is_video:
             for index, time, pixels in read_video(self.path, stride):
                 yield Frame(self, pixels, index, time)

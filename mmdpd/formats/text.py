@@ -63,7 +63,7 @@ def finite(value: Any) -> float:
     try:
         if math.isfinite(number := float(value)):
             return number
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     shown = "a value is missing" if value in ("", None) else f"{value!r:.40} is not a finite number"
     raise BadValue(f"{shown}. Correct it.")

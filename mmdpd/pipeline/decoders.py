@@ -9,7 +9,7 @@ import numpy as np
 from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import TileMaps
 
-DECODERS: dict[str, type["Decoder"]] = {}
+DECODERS: dict[str, type[Decoder]] = {}
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,10 @@ def mirror_averaged(forward: Forward) -> Forward:
         given = {name: values for name, values in maps._asdict().items() if values is not None}
         return TileMaps(**{k: (v + getattr(mirrored, k)[..., ::-1]) / 2 for k, v in given.items()})
 
-    return lambda tiles: list(map(mean, forward(tiles), forward(tiles[:, :, ::-1].copy())))
+    def averaged(tiles: np.ndarray) -> list[TileMaps]:
+        return list(map(mean, forward(tiles), forward(tiles[:, :, ::-1].copy()), strict=True))
+
+    return averaged
 
 
 def remembering(forward: Forward, budget: int = 2**29) -> Forward:

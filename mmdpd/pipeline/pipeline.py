@@ -83,10 +83,6 @@ class Pipeline:
         pyramid = replace(self.pyramid, small_image=1, largest_level=1.3e6)
         return replace(self, pyramid=pyramid, mirror=False)
 
-    def thorough(self) -> Self:
-        """The mirror image too, and half octaves for images of up to a megapixel."""
-        return replace(self, pyramid=replace(self.pyramid, small_image=1e6), mirror=True)
-
     def locate(self, image: np.ndarray, forward: Forward) -> Heads:
         """The heads of an 8-bit RGB image, in its pixels."""
         return self.handed_out(self.sized_heads(image, forward), image)

@@ -10,7 +10,7 @@ from mmdpd.errors import InputError
 def as_polygon(corners_xy: ArrayLike) -> np.ndarray:
     try:
         corners = np.asarray(corners_xy, np.float32)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         corners = np.empty(0, np.float32)
     is_polygon = corners.shape[1:] == (2,) and len(corners) >= 3 and np.isfinite(corners).all()
     # At most a pixel's area means corners on one line, or in fractions of the image.

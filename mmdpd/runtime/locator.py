@@ -45,7 +45,8 @@ class Locator:
 
     def __init__(
         self,
-        model_file: "str | Path | ModelFile | None" = None,
+        # Quoted, or `inspect.signature` would look for a name that is imported only with torch.
+        model_file: "str | Path | ModelFile | None" = None,  # noqa: UP037
         device: str | None = None,
         fast: bool = False,
         min_score: float | None = None,

@@ -18,12 +18,11 @@ from mmdpd.models.compact import compact, expanded
 from mmdpd.models.weights import LOCATOR, check_fit, in_our_names, locator_weights, read_checkpoint
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.registry import MODELS
-from mmdpd.runtime.names import THOROUGH, model_path
+from mmdpd.runtime.names import model_path
 from mmdpd.runtime.settings import from_metadata, is_onnx, reading, to_metadata
 
 # Settings with which a part would open another file, or import a package.
 _OUTSIDE = {"backbone_weights", "init_cfg", "pretrained", "checkpoint_path", "_scope_"}
-_DROPPED = {*_OUTSIDE, "learning_blocks"}
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,7 @@ class ModelFile:
         with reading(path, SafetensorError), safe_open(path, "pt") as file:
             settings = from_metadata(file.metadata())
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            pipeline = (
-                settings["pipeline"].thorough() if model in THOROUGH else settings["pipeline"]
-            )
-            return cls(settings["locator"], pipeline, expanded(weights), path)
+            return cls(settings["locator"], settings["pipeline"], expanded(weights), path)
 
     @classmethod
     def from_run(cls, config: Config, checkpoint: Path) -> Self:
@@ -117,4 +113,4 @@ def _is_registered(name: object, registry: Registry | None) -> bool:
 def _self_contained(setting: Any) -> Any:
     if not isinstance(setting, dict):
         return setting
-    return {key: _self_contained(value) for key, value in setting.items() if key not in _DROPPED}
+    return {key: _self_contained(value) for key, value in setting.items() if key not in _OUTSIDE}

@@ -7,10 +7,9 @@ from mmdpd.errors import InputError
 _WEIGHTS = Path(__file__).parents[1] / "weights"
 NAMED = {
     "general": _WEIGHTS / "general.safetensors",
-    "large": _WEIGHTS / "general.safetensors",
+    "large": _WEIGHTS / "large.safetensors",
     "shha": _WEIGHTS / "heads_r18_shha.safetensors",
 }
-THOROUGH = {"large"}  # These are their file with `Pipeline.thorough`.
 DEFAULT = "general"
 
 

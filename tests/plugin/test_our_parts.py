@@ -73,7 +73,7 @@ def test_a_stock_config_trains_on_our_dataset_and_is_scored_by_our_metric(head, 
     scores = (runner.train(), runner.val())[1]
 
     assert type(runner.model) is EncoderDecoder
-    assert not any(map(torch.equal, before, runner.model.decode_head.parameters()))
+    assert not any(map(torch.equal, before, runner.model.decode_head.parameters(), strict=True))
     assert isinstance(dataset := runner.val_dataloader.dataset, BaseSegDataset)
     assert scores["crowd/tp"] + scores["crowd/fn"] == len(dataset.get_data_info(0)["heads"])
     assert 0 < scores["mIoU"] < 100

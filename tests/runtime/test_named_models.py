@@ -118,7 +118,7 @@ def test_fine_tuning_general_leaves_its_transformer_and_its_decoding(mmdpd):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["general"])
+@pytest.mark.parametrize("name", ["general", "large"])
 def test_a_cpu_runs_a_shipped_model_in_8_bits_and_finds_its_heads(name, monkeypatch):
     exact = Locator(name, "cpu")
     monkeypatch.delenv("MMDPD_PRECISION")

@@ -1,8 +1,11 @@
+import shutil
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from runs import ROOT, shell
 
 from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import TileMaps
@@ -120,3 +123,16 @@ def test_a_column_never_mixes_two_definitions_of_a_target(mmdpd):
     save("erm", 0, dict(a=70))
     save("dpd", 0, dict(a=90), radius=16)
     assert "a is not the same target" in mmdpd("sweep", "--tables-only", "--out", "out").err
+
+
+@pytest.mark.slow
+def test_a_sweeps_rows_are_written_into_the_manual(mmdpd, tmp_path):
+    for seed in (0, 1):
+        save("dpd", seed, dict(shhb=78 + 2 * seed, mall=60, scut=70, cityuhkx=80))
+    shutil.copytree(ROOT / "benchmarks", "benchmarks", ignore=shutil.ignore_patterns("*.json"))
+    (page := Path("docs/page.md")).parent.mkdir()
+    page.write_text("<!-- table: study_dpd -->\n<!-- end -->\n")
+    assert shell(sys.executable, "benchmarks/study.py", "out", cwd=tmp_path).returncode == 0
+    row = [cell.strip() for cell in page.read_text().splitlines()[4].split("|")]
+    assert row[1:4] == ["`dpd`", "2", "79.0 ± 1.4"]
+    assert "70.0 ± 0.0" in row

@@ -26,33 +26,33 @@ class Shape(NamedTuple):
     height: float = 0
 
     @classmethod
-    def point(cls, x: Any, y: Any) -> "Shape":
+    def point(cls, x: Any, y: Any) -> Shape:
         return cls(finite(x), finite(y))
 
     @classmethod
-    def centred(cls, x: Any, y: Any, width: Any, height: Any) -> "Shape":
+    def centred(cls, x: Any, y: Any, width: Any, height: Any) -> Shape:
         shape = cls(*map(finite, (x, y, width, height)))
         if shape.width < 0 or shape.height < 0:
             raise BadValue("a box has a negative width or height. Correct it.")
         return shape
 
     @classmethod
-    def from_corner(cls, left: Any, top: Any, width: Any, height: Any) -> "Shape":
+    def from_corner(cls, left: Any, top: Any, width: Any, height: Any) -> Shape:
         left, top, width, height = cls.centred(left, top, width, height)
         return cls(left + width / 2, top + height / 2, width, height)
 
     @classmethod
-    def from_corners(cls, x1: Any, y1: Any, x2: Any, y2: Any) -> "Shape":
+    def from_corners(cls, x1: Any, y1: Any, x2: Any, y2: Any) -> Shape:
         x1, y1, x2, y2 = map(finite, (x1, y1, x2, y2))
         return cls((x1 + x2) / 2, (y1 + y2) / 2, abs(x2 - x1), abs(y2 - y1))
 
     @classmethod
-    def around(cls, outline_xy: Iterable[Iterable[Any]]) -> "Shape":
+    def around(cls, outline_xy: Iterable[Iterable[Any]]) -> Shape:
         xs, ys = zip(*(map(finite, corner) for corner in outline_xy), strict=True)
         return cls.from_corners(min(xs), min(ys), max(xs), max(ys))
 
     @classmethod
-    def outlined(cls, *xy: Any) -> "Shape":
+    def outlined(cls, *xy: Any) -> Shape:
         """Around an outline given as x, y, x, y and so on."""
         return cls.around(zip(xy[::2], xy[1::2], strict=True))
 

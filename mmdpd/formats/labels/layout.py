@@ -168,4 +168,4 @@ def _stem(name: str) -> str:
 
 
 def _shared_length(a: Sequence[str], b: Sequence[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, a, b)))
+    return sum(takewhile(bool, map(str.__eq__, a, b, strict=False)))

@@ -83,7 +83,7 @@ class Source:
         """Note an entry that is well formed, but marks no head."""
         self.problems.append(Problem(self.path, line, f"{reason}: left out.", "no-head", "warning"))
 
-    def entry(self, line: int | None = None, name: str = "") -> "_Entry":
+    def entry(self, line: int | None = None, name: str = "") -> _Entry:
         """A block that reads one entry. If that is malformed, it is noted and reading goes on."""
         return _Entry(self, line, name)
 

@@ -126,7 +126,7 @@ def _settings(folder: Path) -> dict[str, Any]:
         for path in sorted([*parent.glob("*.yaml"), *parent.glob("*.yml")], reverse=True):
             try:
                 stated = yaml.safe_load(read_bytes(path))
-            except (yaml.YAMLError, FileError):
+            except yaml.YAMLError, FileError:
                 continue  # Perhaps another program's. Without names, classes go by number.
             if isinstance(stated, dict) and stated.keys() & {"names", "kpt_shape"}:
                 settings = {"names": settings.get("names", {}), **stated}
