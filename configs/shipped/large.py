@@ -1,4 +1,10 @@
-# The `large` model: the network and weights of `general`, with more looks at each image.
+# The recipe of the `large` model: `general`, trained on with four times the tokens.
 _base_ = "./general.py"
 
-model = dict(test_cfg=dict(mirror=True, pyramid=dict(small_image=1e6)))
+model = dict(
+    locator=dict(backbone=dict(token_stride=16, window=16)),
+    test_cfg=dict(calibration=dict(slope=1.38, shift=0.67, doubt=0.54, certainty=-0.30)),
+)
+default_hooks = dict(start=dict(model="general"))
+train_cfg = dict(max_iters=3000)
+randomness = dict(seed=1)
