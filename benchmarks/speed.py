@@ -250,7 +250,7 @@ def main():
                     "GFLOP/s": f"{cost.gflop / cost.seconds:,.0f}" if cost.gflop else "",
                     "Note": cost.note,
                 }
-                report(f"speed_{section}", {k: v for k, v in row.items() if v}, 1, args.record)
+                report(f"speed_{section}", row, 1, args.record)
 
 
 if __name__ == "__main__":

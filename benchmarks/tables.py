@@ -33,7 +33,8 @@ def with_tables(page):
         if not (path := RESULTS / f"{found[2]}.json").exists():
             return found[0]
         rows = json.loads(path.read_text())
-        columns = list(dict.fromkeys(name for row in rows for name in row))
+        names = dict.fromkeys(name for row in rows for name in row)
+        columns = [name for name in names if any(row.get(name) for row in rows)]
         cells = [[row.get(name, "") for name in columns] for row in rows]
         return f"{found[1]}\n{markdown_table([columns, *cells])}\n\n{found[3]}"
 
