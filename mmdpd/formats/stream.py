@@ -57,6 +57,7 @@ class Stream:
         self._arrivals: deque[_Arrival] = deque(maxlen=_MOST_PACKETS)
         self._fault: str | None = None
         self._news, self._closed = threading.Condition(), threading.Event()
+        self._decoding = threading.Lock()  # Packets can be decoded only while it is connected.
         self._container = self._connect()
         self.is_live = not _is_finite(self._container)
         if self.is_live:
@@ -79,9 +80,14 @@ class Stream:
                 arrivals, fault = list(self._arrivals), self._fault
                 self._arrivals.clear()
                 self._fault = None
+                self._decoding.acquire()
+            try:
+                frame = _last_frame(arrivals)
+            finally:
+                self._decoding.release()
             if fault:
                 yield fault
-            if (frame := _last_frame(arrivals)) and frame[0] > last:
+            if frame and frame[0] > last:
                 last = frame[0]
                 yield frame
 
@@ -121,9 +127,9 @@ class Stream:
 
     def _collect(self) -> None:
         while not self._closed.is_set():
-            with self._container:
-                fault = self._read_until_fault()
-            with self._news:
+            fault = self._read_until_fault()
+            with self._news, self._decoding:
+                self._container.close()
                 self._arrivals.clear()
                 self._fault = fault
                 self._news.notify()

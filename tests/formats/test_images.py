@@ -14,6 +14,7 @@ from scenes import texture
 
 from mmdpd import InputError
 from mmdpd.formats.images import as_rgb, read_header, read_image
+from mmdpd.process import tune_process
 
 RGB = texture((160, 120))
 GREY = RGB[..., 0]
@@ -210,6 +211,7 @@ def test_a_file_with_a_hole_in_it_is_refused(tmp_path, suffix):
 
 @pytest.mark.parametrize("side", [18_000, 100_000])
 def test_an_image_past_the_limit_is_refused_from_its_header(tmp_path, side):
+    tune_process()  # As every command does.
     Image.new("L", (1, 1)).save(path := tmp_path / "huge.png")
     data = path.read_bytes()
     header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]

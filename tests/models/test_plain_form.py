@@ -56,7 +56,7 @@ def test_a_dpd_step_has_the_plain_steps_loss(plain):
 
     assert all(value > 0 for name, value in losses.items() if "loss" in name)
     total = sum(value for name, value in losses.items() if "loss" in name)
-    assert total.item() == pytest.approx(trainer.step(crop, mask, crop).item(), abs=2e-3)
+    assert total.item() == pytest.approx(trainer.step(crop, mask, crop), abs=2e-3)
 
 
 @pytest.mark.slow

@@ -7,10 +7,11 @@ import subprocess
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
+from io import BytesIO
 from itertools import count, islice
 from pathlib import Path
 from threading import Event, Thread
@@ -24,7 +25,9 @@ from walkers import SIZE, DotLocator, counts, events
 
 from mmdpd import InputError, watch
 from mmdpd.formats import stream
+from mmdpd.formats.stream import Stream
 from mmdpd.formats.stream_address import hide_secrets, without_secrets
+from mmdpd.formats.video import as_shown
 
 PASSWORD = "hunter2secret"
 TWO_IN_THE_EAST = dots([(100, 30), (130, 60)], SIZE, 4)
@@ -267,3 +270,23 @@ def test_an_address_is_shown_without_its_secrets(url, shown):
 def test_a_url_in_the_wrong_place_is_not_echoed(mmdpd, call):
     done = mmdpd(*call.replace("URL", f"rtsp://admin:{PASSWORD}@127.0.0.1/gate").split())
     assert done.code and re.search("rtsp://127.0.0.1", done.err) and PASSWORD not in done.err
+
+
+@pytest.mark.slow
+def test_a_stream_may_drop_while_a_frame_is_being_decoded(serve, monkeypatch):
+    class Brief(MotionJpeg):
+        frames = 45
+
+        def do_GET(self):
+            self.rfile = BytesIO()  # So it hangs up after its frames.
+            super().do_GET()
+
+    def slowly(frame, video):
+        time.sleep(2.5)
+        return as_shown(frame, video)
+
+    monkeypatch.setattr("mmdpd.formats.stream.as_shown", slowly)
+    with closing(Stream(serve(Brief))) as stream:
+        (_, image), fault = islice(stream.newest(lambda: False), 2)
+    assert image.shape[1::-1] == SIZE
+    assert isinstance(fault, str)
