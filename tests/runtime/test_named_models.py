@@ -129,7 +129,7 @@ def test_a_cpu_runs_a_shipped_model_in_8_bits_and_finds_its_heads(name, monkeypa
     tile = SCENE[None, :128, :224].copy()
     maps = [locator.forward(tile)[0].confidence.ravel() for locator in (quick, exact)]
     assert np.corrcoef(maps)[0, 1] > 0.98
-    # `large` is in doubt about drawn heads, where rounding moves a confidence most.
+    # Rounding moves `large` more on drawn heads. On a real frame it moves both alike.
     assert np.abs(np.subtract(*maps)).mean() < dict(general=0.005, large=0.02)[name]
 
 

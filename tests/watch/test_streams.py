@@ -25,7 +25,6 @@ from walkers import SIZE, DotLocator, counts, events
 
 from mmdpd import InputError, watch
 from mmdpd.formats import stream
-from mmdpd.formats.stream import Stream
 from mmdpd.formats.stream_address import hide_secrets, without_secrets
 from mmdpd.formats.video import as_shown
 
@@ -285,8 +284,8 @@ def test_a_stream_may_drop_while_a_frame_is_being_decoded(serve, monkeypatch):
         time.sleep(2.5)
         return as_shown(frame, video)
 
-    monkeypatch.setattr("mmdpd.formats.stream.as_shown", slowly)
-    with closing(Stream(serve(Brief))) as stream:
-        (_, image), fault = islice(stream.newest(lambda: False), 2)
+    monkeypatch.setattr(stream, "as_shown", slowly)
+    with closing(stream.Stream(serve(Brief))) as live:
+        (_, image), fault = islice(live.newest(lambda: False), 2)
     assert image.shape[1::-1] == SIZE
     assert isinstance(fault, str)
