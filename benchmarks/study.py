@@ -1,13 +1,16 @@
-"""Record the runs in a folder of `mmdpd sweep` as the tables of docs/study-results.md."""
+"""Record the runs in a folder of `mmdpd sweep` as the tables of docs/study-results.md.
+
+Their result files are kept in `results/study/`, so that runs on several machines add up.
+"""
 
 from argparse import ArgumentParser
 from fnmatch import filter as matching
 from pathlib import Path
 from statistics import fmean
 
-from tables import report
+from tables import RESULTS, report
 
-from mmdpd.workflows.study.results import read_results
+from mmdpd.workflows.study.results import NAME, read_results
 from mmdpd.workflows.study.tables import by_base, spread
 
 # Each table's rows, as patterns of config names, with the paper's F1 on SHHB if it has one.
@@ -39,6 +42,7 @@ TABLES = dict(
     study_light=dict.fromkeys(("iim_r18_shha", "dpd_r18_shha", "[os]*_r18_shha"), ""),
     study_leco=dict.fromkeys(("study", "mcc*", "bnm*", "cdan*"), ""),
 )
+KEPT = RESULTS / "study"
 OTHERS = dict(mall="Mall", scut="SCUT-HEAD", cityuhkx="CityUHK-X")
 
 
@@ -63,8 +67,12 @@ def cells(seeds, in_full):
 def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    results = read_results(parser.parse_args().folder)
-    runs = by_base(result for result in results if "shhb" in result.targets)[None]
+    for result in read_results(parser.parse_args().folder):
+        if result.base is None and "shhb" in result.targets:
+            folder = KEPT / "runs" / result.config / f"seed_{result.seed}"
+            folder.mkdir(parents=True, exist_ok=True)
+            result.save(folder / NAME)
+    runs = by_base(read_results(KEPT))[None]
     for table, patterns in TABLES.items():
         for pattern, published in patterns.items():
             for name in matching(runs, pattern):
