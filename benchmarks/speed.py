@@ -32,7 +32,8 @@ class Cost(NamedTuple):
 
 def python(*arguments, **variables):
     """A whole process's cost, and its output. This one stays small: a child starts at its peak."""
-    env = os.environ | dict(MMDPD_DATA=str(DATA), CUDA_VISIBLE_DEVICES="") | variables
+    usual = dict(MMDPD_DATA=str(DATA), CUDA_VISIBLE_DEVICES="", PYTHONDONTWRITEBYTECODE="")
+    env = os.environ | usual | variables
     start = time.perf_counter()
     with TemporaryFile("w+") as out, TemporaryFile("w+") as err:
         process = subprocess.Popen(
@@ -237,6 +238,8 @@ def main():
     args = parser.parse_args()
     with TemporaryDirectory() as folder:
         os.chdir(folder)
+        # So that no row pays for compiling Python, which pip does on installing.
+        python("-c", "import mmdpd.engine.runs, mmdpd.workflows.predict, onnxruntime")
         if {"predict", "tenfold"} & set(args.only):
             job("write_inputs")
         for section in args.only:
