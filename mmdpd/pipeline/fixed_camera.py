@@ -16,12 +16,13 @@ _SMALL = 5  # The percentile of the camera's heads that the finest octave must s
 class FixedCamera:
     """Locates heads in the frames of one camera, at no finer a scale than its heads need.
 
-    Only octaves are searched, so that a head's score is comparable from frame to frame. Now and
-    then a survey takes in all of them, to see how small the camera's heads are.
+    Only octaves are searched, and more widely than in a photo, so that a head's score is comparable
+    from frame to frame. Now and then a survey takes in all of them, to see how small the heads are.
     """
 
     def __init__(self, pipeline: Pipeline, forward: Forward) -> None:
-        self.survey = replace(pipeline, pyramid=replace(pipeline.pyramid, small_image=1))
+        pyramid = replace(pipeline.pyramid, small_image=1, hint_extent=2)
+        self.survey = replace(pipeline, pyramid=pyramid)
         self.between, self.forward = self.survey, forward
         self.extents: deque[float] = deque(maxlen=_REMEMBERED)
         self.frames = 0

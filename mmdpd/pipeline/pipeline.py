@@ -79,7 +79,7 @@ class Pipeline:
         return self if self.scale == "auto" else replace(self, scale=self.scale * factor)
 
     def faster(self) -> Self:
-        """No mirror image and no half octaves, and only small images enlarged."""
+        """No mirror image and no half octave, and only small images enlarged."""
         pyramid = replace(self.pyramid, small_image=1, largest_level=1.3e6)
         return replace(self, pyramid=pyramid, mirror=False)
 

@@ -33,7 +33,8 @@ class Pyramid:
         best_extent: The extent, in the network's pixels, at which it sees a head best.
         spread: How fast trust in a scale falls away from that: a deviation, in log extent.
         hint_score: The image is looked at enlarged only around small heads that score this much.
-        small_image: Up to this many pixels, an image is cheap enough for the half octaves too.
+        hint_extent: A head is small if, once enlarged, it is under this many times `best_extent`.
+        small_image: Up to this many pixels, an image may be enlarged by half an octave more.
         largest_level: An image is not enlarged beyond this many pixels.
         smallest_side: An image is halved until its long side is at most this.
         finest: No scale is larger than this.
@@ -44,6 +45,7 @@ class Pyramid:
     best_extent: float = 44
     spread: float = 0.75
     hint_score: float = 0.1
+    hint_extent: float = 1.5
     small_image: float = 400_000
     largest_level: float = 1e12
     smallest_side: float = 220
@@ -57,10 +59,12 @@ class Pyramid:
         levels = [search(scale, None) for scale in scales if scale <= 1]
         if any(np.isnan(level.heads.extents).any() for level in levels):
             raise InputError('The scale "auto" needs a head with predict_extent=True.')
-        # Enlarging costs several times as much as all the rest.
-        hints = levels[0].heads.scoring(self.hint_score)
-        hints = hints[hints.extents < self.best_extent]
-        return self.fuse([search(scale, hints) for scale in scales if scale > 1] + levels)
+        # Enlarging costs more than all the rest, so each step looks only around small heads.
+        for scale in sorted(scale for scale in scales if scale > 1):
+            hints = levels[0].heads.scoring(self.hint_score)
+            is_small = hints.extents * scale < self.hint_extent * self.best_extent
+            levels.insert(0, search(scale, hints[is_small]))
+        return self.fuse(levels)
 
     def scales(self, image: np.ndarray) -> list[float]:
         """Finest first."""
@@ -69,7 +73,7 @@ class Pyramid:
         while max(height, width) * scales[-1] > self.smallest_side:
             scales.append(scales[-1] / 2)
         if height * width <= self.small_image:
-            scales += [2**1.5, 2**0.5, 2**-0.5]
+            scales.append(2**1.5)
         largest = min(self.finest, max(1, (self.largest_level / (height * width)) ** 0.5))
         return sorted((s for s in scales if s <= max(largest, min(scales))), reverse=True)
 

@@ -12,6 +12,7 @@ from mmdpd.pipeline.exposure import brightened
 from mmdpd.pipeline.fixed_camera import FixedCamera
 from mmdpd.pipeline.maps import TileMaps
 from mmdpd.pipeline.pipeline import Pipeline
+from mmdpd.pipeline.pyramid import Level, Pyramid
 from mmdpd.pipeline.region import inside
 from mmdpd.pipeline.tiles import TileGrid
 
@@ -109,6 +110,23 @@ def test_the_automatic_scale_enlarges_only_where_small_heads_are():
 
     large, small = (pixels_looked_at(dots([(99, 99)], (2048, 1024), r)) for r in (20, 4))
     assert large < small < large + 0.2
+
+
+def scales_searched(pyramid, extent):
+    """In a small image whose one head every scale sees with this extent."""
+    searched = []
+
+    def search(scale, around):
+        searched.extend([scale] if around is None or len(around) else [])
+        return Level(scale, Heads.with_extents(np.full((1, 2), 50), np.r_[extent], np.r_[0.9]), [])
+
+    assert len(pyramid.locate(dots([], (640, 480)), search)) == 1
+    return sorted(searched)
+
+
+@pytest.mark.parametrize(("extent", "finest"), [(40, 1), (34, 1), (32, 2), (24, 2), (23, 2**1.5)])
+def test_no_head_is_enlarged_far_past_the_best_extent(extent, finest):
+    assert scales_searched(Pyramid(), extent)[-1] == finest
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -221,6 +239,11 @@ def test_a_fixed_camera_skips_the_scales_that_its_heads_do_not_need_until_they_d
     assert len(locate(near)) == 2
     assert max(areas) == near.size / 4
     assert [len(locate(both)) for _ in range(52)][-3:] == [2, 2, 2]
+
+
+def test_a_fixed_camera_enlarges_heads_that_a_photo_would_not():
+    camera = FixedCamera(AUTO, sized_finder).survey
+    assert [scales_searched(each.pyramid, 40)[-1] for each in (AUTO, camera)] == [1, 2]
 
 
 def test_a_region_can_be_concave_and_includes_its_edge():
