@@ -93,7 +93,9 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors, (file, anchor)
 
 
-@pytest.mark.parametrize("results", sorted(ROOT.glob("benchmarks/results/*")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "results", sorted(ROOT.glob("benchmarks/results/*.json")), ids=lambda p: p.stem
+)
 def test_a_table_of_results_stands_once_and_as_its_file_has_it(results):
     with_tables = run_path(ROOT / "benchmarks/tables.py")["with_tables"]
     pages = [page.read_text() for page in PAGES]
