@@ -79,9 +79,12 @@ class Pipeline:
         return self if self.scale == "auto" else replace(self, scale=self.scale * factor)
 
     def faster(self) -> Self:
-        """No mirror image and no half octave, and only small images enlarged."""
-        pyramid = replace(self.pyramid, small_image=1, largest_level=1.3e6)
-        return replace(self, pyramid=pyramid, mirror=False)
+        """Only small heads are looked at in full size, and only small images enlarged."""
+        pyramid = replace(
+            self.pyramid, everywhere=0.5, hint_extent=0.7, small_image=1, largest_level=1.3e6
+        )
+        margin = min(self.margin, 64) if self.scale == "auto" else self.margin
+        return replace(self, pyramid=pyramid, margin=margin, mirror=False)
 
     def locate(self, image: np.ndarray, forward: Forward) -> Heads:
         """The heads of an 8-bit RGB image, in its pixels."""
@@ -102,7 +105,7 @@ class Pipeline:
         """As `locate` at a fixed scale, with each of several decoders on the same maps."""
         assert self.scale != "auto"
         prepared, forward = self._prepared(image, forward)
-        grid = self._grid(prepared, self.scale)
+        grid = self._grid(prepared, self.scale, self.margin)
         tiles = list(grid.tiles(forward, grid.cores()))
         return [self.handed_out(self._kept(grid.locate(tiles, each)), image) for each in decoders]
 
@@ -126,7 +129,7 @@ class Pipeline:
         size_wh = np.array(image.shape[1::-1]) * min(1, _LARGEST_MAP / max(image.shape))
         width, height = np.ceil(size_wh).astype(int).tolist()
         image, forward = self._prepared(image, forward)
-        maps = self._grid(image, scale).stitch(forward, (width, height))
+        maps = self._grid(image, scale, self.margin).stitch(forward, (width, height))
         if self.decoder.gives_candidates:
             least = self.min_score
             maps.threshold[:] = self.calibration.before(least) if self.calibration else least
@@ -139,13 +142,14 @@ class Pipeline:
     def _kept(self, heads: Heads) -> Heads:
         return (self.calibration(heads) if self.calibration else heads).scoring(self.min_score)
 
-    def _grid(self, image: np.ndarray, scale: float) -> TileGrid:
-        return TileGrid(image, scale, self.tile, self.margin, self.size_multiple)
+    def _grid(self, image: np.ndarray, scale: float, margin: int) -> TileGrid:
+        return TileGrid(image, scale, self.tile, margin, self.size_multiple)
 
     def _search(
         self, image: np.ndarray, forward: Forward, scale: float, around: Heads | None
     ) -> Level:
-        grid = self._grid(image, scale)
+        # Small heads need less around them.
+        grid = self._grid(image, scale, self.margin if around is None else self.margin // 2)
         cores = grid.cores() if around is None else grid.cores_around(around)
         return Level(scale, grid.locate(grid.tiles(forward, cores), self.decoder), cores)
 

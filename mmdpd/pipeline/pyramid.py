@@ -12,6 +12,8 @@ from mmdpd.heads import Heads
 from mmdpd.pipeline.sightings import Sightings
 from mmdpd.pipeline.tiles import Box
 
+_BEYOND_TWICE = 32 / 11  # About half an octave more, with a stride of a whole number of pixels.
+
 
 class Level(NamedTuple):
     """The candidates at one scale, and the parts of the image that were searched for them."""
@@ -32,9 +34,11 @@ class Pyramid:
     Attributes:
         best_extent: The extent, in the network's pixels, at which it sees a head best.
         spread: How fast trust in a scale falls away from that: a deviation, in log extent.
-        hint_score: The image is looked at enlarged only around small heads that score this much.
-        hint_extent: A head is small if, once enlarged, it is under this many times `best_extent`.
-        small_image: Up to this many pixels, an image may be enlarged by half an octave more.
+        everywhere: The finest scale that sees the whole image. Finer ones look around small heads.
+        hint_score: A small head must score this much for that.
+        hint_extent: A head is small if a scale shows it under this many times `best_extent`.
+        small_image: Up to this many pixels, an image may be enlarged beyond twice.
+        tiny_extent: As `hint_extent`, for that last step.
         largest_level: An image is not enlarged beyond this many pixels.
         smallest_side: An image is halved until its long side is at most this.
         finest: No scale is larger than this.
@@ -44,9 +48,11 @@ class Pyramid:
 
     best_extent: float = 44
     spread: float = 0.75
+    everywhere: float = 1
     hint_score: float = 0.1
     hint_extent: float = 1.5
     small_image: float = 400_000
+    tiny_extent: float = 0.7
     largest_level: float = 1e12
     smallest_side: float = 220
     finest: float = 3
@@ -56,14 +62,15 @@ class Pyramid:
     def locate(self, image: np.ndarray, search: Search) -> Heads:
         """Every candidate head, however weak, with its score and estimated size."""
         scales = self.scales(image)
-        levels = [search(scale, None) for scale in scales if scale <= 1]
+        everywhere = max(self.everywhere, min(scales))
+        levels = [search(scale, None) for scale in scales if scale <= everywhere]
         if any(np.isnan(level.heads.extents).any() for level in levels):
             raise InputError('The scale "auto" needs a head with predict_extent=True.')
-        # Enlarging costs more than all the rest, so each step looks only around small heads.
-        for scale in sorted(scale for scale in scales if scale > 1):
+        # A finer scale costs more than all those before it, so it looks only around small heads.
+        for scale in sorted(scale for scale in scales if scale > everywhere):
             hints = levels[0].heads.scoring(self.hint_score)
-            is_small = hints.extents * scale < self.hint_extent * self.best_extent
-            levels.insert(0, search(scale, hints[is_small]))
+            small = self.best_extent * (self.tiny_extent if scale > 2 else self.hint_extent)
+            levels.insert(0, search(scale, hints[hints.extents * scale < small]))
         return self.fuse(levels)
 
     def scales(self, image: np.ndarray) -> list[float]:
@@ -73,7 +80,7 @@ class Pyramid:
         while max(height, width) * scales[-1] > self.smallest_side:
             scales.append(scales[-1] / 2)
         if height * width <= self.small_image:
-            scales.append(2**1.5)
+            scales.append(_BEYOND_TWICE)
         largest = min(self.finest, max(1, (self.largest_level / (height * width)) ** 0.5))
         return sorted((s for s in scales if s <= max(largest, min(scales))), reverse=True)
 

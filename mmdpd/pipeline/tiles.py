@@ -12,10 +12,9 @@ from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import PADDING_RGB, Forward, TileMaps
 from mmdpd.pipeline.pairing import pair_up
 
-# Both in the network's pixels.
+# All in the network's pixels.
 _SEAM = 6  # How far two tiles may disagree on where a head is.
 _BATCH = 6_000_000  # The most that one call of `forward` is given, unless a tile is larger.
-# Both in the image's pixels.
 _AROUND = 32  # Around the heads that a core is cut down to.
 _CUT_STEP = 64  # Coarse, as every new size of tile costs the compiling of its kernels.
 
@@ -49,7 +48,7 @@ class TileGrid:
         self.image, self.scale, self.multiple = image, scale, multiple
         self.size_wh = np.array(image.shape[1::-1])
         # Windows start on the network's stride, so that overlapping ones compute the same values.
-        step = math.ceil(multiple / scale) if math.log2(scale) % 1 == 0 else multiple
+        step = int(stride) if (stride := multiple / scale).is_integer() else multiple
         self.margin = step * math.ceil(margin / scale / step)
         self.edges = []
         for length in self.size_wh:
@@ -62,12 +61,13 @@ class TileGrid:
 
     def cores_around(self, heads: Heads) -> list[Box]:
         """The cores that hold any of these heads, each cut down to the part that does."""
-        cores = []
+        cores, step = [], math.ceil(_CUT_STEP / self.scale)
         for core in self.cores():
             if len(points := heads.points[heads.within(*core)]):
-                box = _grown(np.array([points.min(0), points.max(0)]), _AROUND) - core[0]
-                steps = np.array([np.floor(box[0] / _CUT_STEP), np.ceil(box[1] / _CUT_STEP)])
-                cores.append((core[0] + _CUT_STEP * steps.astype(int)).clip(*core))
+                box = _grown(np.array([points.min(0), points.max(0)]), _AROUND / self.scale)
+                start, stop = (box - core[0]) / step
+                steps = np.array([np.floor(start), np.ceil(stop)], int)
+                cores.append((core[0] + step * steps).clip(*core))
         return cores
 
     def tiles(self, forward: Forward, cores: Iterable[Box]) -> Iterator[Tile]:

@@ -124,9 +124,28 @@ def scales_searched(pyramid, extent):
     return sorted(searched)
 
 
-@pytest.mark.parametrize(("extent", "finest"), [(40, 1), (34, 1), (32, 2), (24, 2), (23, 2**1.5)])
+@pytest.mark.parametrize(("extent", "finest"), [(40, 1), (34, 1), (32, 2), (11, 2), (10, 32 / 11)])
 def test_no_head_is_enlarged_far_past_the_best_extent(extent, finest):
     assert scales_searched(Pyramid(), extent)[-1] == finest
+
+
+@pytest.mark.parametrize(("extent", "finest"), [(90, 0.5), (31, 0.5), (30, 1), (15, 2), (5, 2)])
+def test_the_fast_pipeline_looks_in_full_size_only_at_small_heads(extent, finest):
+    assert scales_searched(AUTO.faster().pyramid, extent)[-1] == finest
+
+
+def test_the_fast_pipeline_finds_heads_in_an_image_too_small_to_halve():
+    assert_same_heads(
+        AUTO.faster().locate(dots([(50, 40)], (99, 80), 9), sized_finder), [(50, 40)], 1
+    )
+
+
+@pytest.mark.parametrize("scale", [0.25, 0.5, 1, 2, 32 / 11])
+def test_the_pyramids_windows_start_on_the_networks_stride(scale):
+    grid = TileGrid(dots([], (1500, 700)), scale, 256, 48, 32)
+    starts = np.array([tile.window[0] for tile in grid.tiles(dot_finder, grid.cores())])
+    assert starts.any() and (starts * scale / 32) == pytest.approx(np.rint(starts * scale / 32))
+    assert grid.margin * scale == pytest.approx(64)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -134,15 +153,15 @@ def test_cut_down_cores_hold_every_head_once_with_a_margin(seed):
     rng = np.random.default_rng(seed)
     size = rng.integers(40, 1500, 2)
     heads = Heads(rng.uniform(0, size - 1, (rng.integers(1, 12), 2)))
-    grid = TileGrid(dots([], size), rng.choice([2**0.5, 2, 2**1.5]), 512, 96, 32)
+    grid = TileGrid(dots([], size), scale := rng.choice([1, 2, 32 / 11]), 512, 96, 32)
     cores = grid.cores_around(heads)
     assert (np.sum([heads.within(*core) for core in cores], 0) == 1).all()
     for core in cores:
         points = heads.points[heads.within(*core)]
         whole = next(box for box in grid.cores() if Heads(points).within(*box).all())
-        least = np.array([points.min(0) - 32, points.max(0) + 32]).clip(*whole)
+        least = np.array([points.min(0) - 32 / scale, points.max(0) + 32 / scale]).clip(*whole)
         assert (core[0] <= least[0]).all() and (least[1] <= core[1]).all()
-        assert np.abs(core - least).max() < 64
+        assert np.abs(core - least).max() < 64 / scale
 
 
 def test_a_head_too_small_to_see_is_found_beside_a_hint():
