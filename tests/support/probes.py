@@ -95,8 +95,8 @@ class KillTheSweepOnce(Hook):
 
     priority = "LOWEST"
 
-    def __init__(self, step):
-        self.step = step
+    def __init__(self, step, number):
+        self.step, self.number = step, number
 
     def before_train(self, runner):
         with Path("started_at").open("a") as file:
@@ -105,5 +105,5 @@ class KillTheSweepOnce(Hook):
     def before_train_iter(self, runner, batch_idx, data_batch=None):
         if runner.iter + 1 == self.step and not Path("killed").exists():
             Path("killed").touch()
-            os.kill(os.getppid(), signal.SIGKILL)
+            os.kill(os.getppid(), self.number)
             time.sleep(2)

@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 import time
 from pathlib import Path
@@ -21,8 +22,6 @@ CONFIGS = dict(
     "default_hooks = dict(momentum=None)",
     dpd="",
     broken="model = dict(proxy_dice_wieght=1)",
-    killer='custom_imports = dict(imports=["probes"])\n'
-    'custom_hooks = [dict(type="KillTheSweepOnce", step=5)]',
 )
 
 
@@ -67,12 +66,16 @@ def test_a_sweep_shares_its_erm_phase_outlives_a_failure_and_repeats_nothing(mmd
 
 
 @pytest.mark.slow
-def test_a_killed_sweep_goes_on_from_its_last_checkpoint(tmp_path):
-    write_configs(tmp_path)
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143)])
+def test_a_killed_sweep_goes_on_from_its_last_checkpoint(tmp_path, number, code):
+    (tmp_path / "killer.py").write_text(
+        '_base_ = "mmdpd::dpd/dpd_demo.py"\ncustom_imports = dict(imports=["probes"])\n'
+        f'custom_hooks = [dict(type="KillTheSweepOnce", step=5, number={number:d})]\n'
+    )
     command = [sys.executable, "-m", "mmdpd", "sweep", "killer.py", *FLAGS]
     last = tmp_path / "out/runs/killer/seed_0/last.pth"
 
-    assert shell(*command, cwd=tmp_path).returncode == -9
+    assert shell(*command, cwd=tmp_path).returncode == code
     time.sleep(0.5)
     assert torch.load(last)["meta"]["iter"] == 4  # The run died with the sweep.
 

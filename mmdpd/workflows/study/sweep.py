@@ -23,7 +23,11 @@ def sweep(runs: Sequence[Run]) -> Iterator[InputError]:
         log = run.result_path.with_name("error.txt")
         log.unlink(missing_ok=True)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker) as worker:
-            error = worker.submit(complete, run).exception()
+            try:
+                error = worker.submit(complete, run).exception()
+            except KeyboardInterrupt:  # `kill` reaches this process alone, which would wait.
+                worker.terminate_workers()
+                raise
         if error:
             log.parent.mkdir(parents=True, exist_ok=True)
             log.write_text("".join(format_exception(error)), "utf-8")
