@@ -4,6 +4,12 @@
 set -euo pipefail
 processes=$1
 shift
+if [[ ! $processes =~ ^([0-9]+|auto|cpu|gpu)$ ]]; then
+    echo "'$processes' is no number of processes. Give that before any option." >&2
+    exit 2
+fi
+# What torchrun and mmengine would set themselves, with a warning from each process.
+export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1} MKL_NUM_THREADS=${MKL_NUM_THREADS:-1}
 
 if [[ ${NNODES:-1} == 1 && -z ${PORT:-}${MASTER_PORT:-} ]]; then
     meeting=(--standalone --local-addr 127.0.0.1) # On a free port, so that runs can share a machine.
@@ -11,5 +17,9 @@ else
     meeting=(--nnodes "${NNODES:-1}" --node-rank "${NODE_RANK:-0}"
         --master-addr "${MASTER_ADDR:-127.0.0.1}" --master-port "${PORT:-${MASTER_PORT:-29500}}")
 fi
-exec "$(dirname "$0")/python.sh" -m torch.distributed.run "${meeting[@]}" \
-    --nproc-per-node "$processes" "$@"
+# A process that fails says why. torchrun's own traceback would push that off the screen.
+torchrun='from torch.distributed import run
+from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+try: run.main()
+except ChildFailedError: raise SystemExit(1)'
+exec "$(dirname "$0")/python.sh" -c "$torchrun" "${meeting[@]}" --nproc-per-node "$processes" "$@"

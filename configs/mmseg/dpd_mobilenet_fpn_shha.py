@@ -27,7 +27,7 @@ model = dict(
         num_classes=2,
         out_channels=2,
         norm_cfg=dict(type="BN"),
-        loss_decode=dict(type="CrossEntropyLoss", loss_weight=0.4),
+        loss_decode=dict(type="CrossEntropyLoss", loss_weight=0.4, avg_non_ignore=True),
     ),
 )
 train_pipeline = [

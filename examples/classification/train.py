@@ -1,7 +1,7 @@
 """Adapt a classifier from a labelled source to a target whose labels serve only to score it."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, Namespace
 from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -72,16 +72,16 @@ def run(method: str, args: Namespace) -> dict[str, float]:
 
 
 def options() -> ArgumentParser:
-    parser = ArgumentParser(description=__doc__)
+    parser = ArgumentParser(description=__doc__, formatter_class=ArgumentDefaultsHelpFormatter)
     for domain in ("source", "target"):
         parser.add_argument(domain, type=Path, help="a folder of class folders, or an image list")
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS, help="a row each")
     parser.add_argument("--depth", type=int, default=18, help="of the ResNet")
     parser.add_argument("--backbone-weights", default="timm/resnet18.tv_in1k", metavar="FILE|none")
     parser.add_argument("--size", type=int, default=112, help="of a crop; the paper's is 224")
     parser.add_argument("--batch", type=int, default=24, help="from each domain")
-    parser.add_argument("--steps", type=int, default=120)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--steps", type=int, default=120, help="of training")
+    parser.add_argument("--seed", type=int, default=0, help="of the crops and the new weights")
     return parser
 
 

@@ -29,7 +29,10 @@ def load_config(
         with TemporaryDirectory() as copies:
             source = on_base(path, find_config(base).resolve(), copies) if base else path
             if source is None:
-                raise InputError(f"{path}: --base is for configs that inherit from the study's.")
+                raise InputError(
+                    f"{path}: --base is for the configs in baselines/, ablations/ and leco/, and "
+                    "those that inherit from them."
+                )
             read = Config.fromfile(source)
             config = Config(read.to_dict(), read.text, path) if base else read
             check_names(config, options or {})

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -24,6 +25,8 @@ _STUDIES = (CONFIGS / "_base_/study_paper.py", CONFIGS / "_base_/study.py")
 
 def find_config(name: str) -> Path:
     """A config file, or a shipped config by its name or its path below `configs/`."""
+    if Path(name).suffix in (".pth", ".safetensors"):
+        raise InputError(f"{name}: is no config. Give the config first, and then the checkpoint.")
     if Path(name).is_file():
         return Path(name)
     ending = "/" + name.removeprefix(_PREFIX).removeprefix("configs/").removesuffix(".py") + ".py"
@@ -31,8 +34,9 @@ def find_config(name: str) -> Path:
     for path in shipped:
         if path.as_posix().endswith(ending):
             return path
-    names = ", ".join(path.stem for path in shipped if "_base_" not in path.parts)
-    raise InputError(f"{name}: no such config file. The shipped configs are {names}.")
+    near = " or ".join(get_close_matches(Path(name).stem, {path.stem for path in shipped}))
+    advice = f"Did you mean {near}?" if near else f"The shipped ones are in {CONFIGS}."
+    raise InputError(f"{name}: no such config file. {advice}")
 
 
 def shipped_ancestors(path: Path) -> Iterator[Path]:

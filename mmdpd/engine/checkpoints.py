@@ -8,6 +8,7 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 
+from mmdpd.engine import resuming
 from mmdpd.engine.batches import SECOND_PHASE
 from mmdpd.engine.schedule import interval
 from mmdpd.errors import InputError
@@ -64,10 +65,11 @@ class SafeCheckpointHook(Hook):
         if (switched, score) >= (earlier.get("switched", switched), earlier["score"]):
             meta = dict(iter=runner.iter, score=score, switched=switched)
             _save(runner, best, meta, resumable=False)
-            runner.logger.info(f"Saved {best}, with {self.metric} {score:.2f}.")
+            runner.logger.info(f"Saved {best}: {self.metric} {score:.2f} at step {runner.iter}.")
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         checkpoint["meta"]["mmdpd_format"] = FORMAT_VERSION
+        checkpoint["meta"][resuming.KEY] = resuming.binding_settings(runner.cfg)
         # Without log histories and NumPy's numbers, a plain `torch.load` reads the file.
         info = checkpoint["message_hub"]["runtime_info"]
         plain = {

@@ -12,6 +12,7 @@ from mmengine.runner import EpochBasedTrainLoop, Runner
 
 from mmdpd.engine.checkpoints import LAST, set_aside
 from mmdpd.engine.distributed import unwrapped
+from mmdpd.engine.resuming import check_resumable
 from mmdpd.errors import InputError
 from mmdpd.models.weights import all_finite, check_fit, in_our_names, locator_weights
 from mmdpd.registry import HOOKS
@@ -45,6 +46,8 @@ class GuardHook(Hook):
         needed = unwrapped(runner.model).state_dict()
         if runner._resume and "optimizer" not in checkpoint:
             raise InputError(f"{source}: has no optimizer state. Resume from the run's {LAST}.")
+        if runner._resume:
+            check_resumable(runner.cfg, checkpoint["meta"], source)
         if runner._resume or not locator_weights(needed):
             check_fit(weights, needed, source)
         else:  # Any method can start from, or test, the locator that another trained.

@@ -25,6 +25,9 @@ class MomentumHook(Hook):
     """
 
     def __init__(self, momentum: float = 0.99, start: float = 0.5) -> None:
+        for name, share in dict(momentum=momentum, start=start).items():
+            if not 0 <= share <= 1:
+                raise InputError(f"MomentumHook's {name} is {share}. Give a share, from 0 to 1.")
         self.momentum, self.start = momentum, start
 
     def switch_step(self, max_iters: int) -> int:
@@ -38,7 +41,7 @@ class MomentumHook(Hook):
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
         hub, model = runner.message_hub, unwrapped(runner.model)
         if not hub.get_info(SECOND_PHASE) and runner.iter >= self.switch_step(runner.max_iters):
-            runner.logger.info(f"The DPD phase starts after {runner.iter} steps of ERM.")
+            runner.logger.info(f"ERM ends, and the DPD phase starts at step {runner.iter + 1}.")
             model.momentum.load_state_dict(model.locator.state_dict())
             hub.update_info(SECOND_PHASE, True)
 

@@ -3,6 +3,8 @@
 from typing import Any
 
 import torch
+from mmengine.device import get_device
+from mmengine.hooks import LoggerHook
 from mmengine.optim import _ParamScheduler
 from mmengine.runner import IterBasedTrainLoop, Runner
 
@@ -40,16 +42,30 @@ class RelativeTrainLoop(IterBasedTrainLoop):
     def __init__(
         self, runner: Runner, dataloader: dict, max_iters: int, validations: int = 1, **stock: Any
     ) -> None:
-        if max_iters < 1:
-            raise InputError(f"train_cfg.max_iters is {max_iters}. A run needs at least one step.")
+        if not isinstance(max_iters, int) or max_iters < 1:
+            raise InputError(
+                f"train_cfg.max_iters is {max_iters}. A run needs a whole number of steps, and at "
+                "least one."
+            )
         stock.setdefault("val_interval", interval(max_iters, validations))
         super().__init__(
             runner, for_each_process(dataloader, runner.world_size), max_iters, **stock
         )
 
     def run(self) -> Any:
-        if self.iter >= self.max_iters and self.runner.val_loop is not None:
-            self.runner.val_loop.run()  # The run may have been killed in its last validation.
+        runner = self.runner
+        for hook in runner.hooks:
+            if isinstance(hook, LoggerHook):  # Or a short run would show no loss.
+                hook.interval = min(hook.interval, self.max_iters)
+        if self.iter < self.max_iters:
+            runner.logger.info(
+                f"Steps {self.iter + 1} to {self.max_iters}, on {len(self.dataloader.dataset)} "
+                f"images, on {get_device()}. The whole log is in {runner.log_dir}."
+            )
+        else:
+            runner.logger.info(f"The run has taken {self.iter} steps, and has none left.")
+            if runner.val_loop is not None:
+                runner.val_loop.run()  # It may have been killed in its last validation.
         return super().run()
 
 

@@ -44,8 +44,8 @@ def read_ground_truth(path: Path) -> dict[str, Heads]:
     for image, line in earlier:
         if width == 5 and line.stated > 100 and len(line.values) == 5 * (line.stated - 1):
             lines[image] = line._replace(stated=line.stated - 1)
-            message = "%s, line %d: N is %d, but there is one record fewer. Using those there are."
-            logger.warning(message, path, line.number, line.stated)
+            message = "%s, line %d: announces %d heads and lists %d. Using those."
+            logger.warning(message, path, line.number, line.stated, line.stated - 1)
     return {image: _heads(path, line, width) for image, line in lines.items()}
 
 

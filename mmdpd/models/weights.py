@@ -47,6 +47,8 @@ def _unpickle(path: Path) -> Any:
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """A checkpoint, with at least `state_dict` and `meta`. A file of bare weights will do."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder. Name a checkpoint, such as {path / 'best.pth'}.")
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     try:

@@ -37,7 +37,7 @@ def test_every_rank_ends_with_the_same_weights(tmp_path, processes):
     done = train_light(tmp_path, processes)
 
     assert (done.returncode, done.stdout) == (0, f"{tmp_path}/best.pth\n"), done.stderr
-    assert "The DPD phase starts after 2 steps" in done.stderr
+    assert "the DPD phase starts at step 3" in done.stderr
     saved = read_checkpoint(tmp_path / "last.pth")["state_dict"]
     for rank in range(processes):
         state = torch.load(tmp_path / f"rank_{rank}.pt")

@@ -56,7 +56,7 @@ def test_a_bad_line_is_refused_with_its_number(folder, text, message):
 def test_a_long_line_may_be_one_record_short_unless_the_file_ends_there(folder, caplog):
     short = "1 101" + " 10 20 4 8 1" * 100
     assert len(read_ground_truth(folder.write("a.txt", f"{short}\n2 0"))["1"]) == 100
-    assert "line 1: N is 101" in caplog.text
+    assert "line 1: announces 101 heads and lists 100" in caplog.text
     with pytest.raises(InputError, match="line 2: N is 101"):
         read_ground_truth(folder.write("a.txt", f"2 0\n{short}"))
 

@@ -9,7 +9,7 @@ import mmseg
 import numpy as np
 import pytest
 import torch
-from mmengine.analysis import get_model_complexity_info
+from mmengine.analysis import FlopAnalyzer, get_model_complexity_info
 from mmengine.dataset import Compose, pseudo_collate
 from mmseg.apis import MMSegInferencer, inference_model, init_model, show_result_pyplot
 from PIL import Image
@@ -130,6 +130,8 @@ def test_their_flop_counter(monkeypatch, capsys):
     counted = get_model_complexity_info(init_model(DEMO, device="cpu"), (3, 64, 64))
     assert f"Flops: {counted['flops_str']}" in capsys.readouterr().out
     assert counted["flops"] > 1e7
+    counter = FlopAnalyzer(init_model(DEMO, device="cpu"), torch.zeros(1, 3, 64, 64))
+    assert counter.total() and not any("conv" in name for name in counter.unsupported_ops())
 
 
 def test_their_dataset_browser(monkeypatch, tmp_path):
