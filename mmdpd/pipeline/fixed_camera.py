@@ -21,7 +21,8 @@ class FixedCamera:
     """
 
     def __init__(self, pipeline: Pipeline, forward: Forward) -> None:
-        pyramid = replace(pipeline.pyramid, small_image=1, everywhere=1, hint_extent=2)
+        wider = replace(pipeline.pyramid, everywhere=1, hint_extent=2, hint_room=64, hint_margin=96)
+        pyramid = replace(wider, small_image=1)
         self.survey = replace(pipeline, pyramid=pyramid)
         self.between, self.forward = self.survey, forward
         self.extents: deque[float] = deque(maxlen=_REMEMBERED)

@@ -80,11 +80,9 @@ class Pipeline:
 
     def faster(self) -> Self:
         """Only small heads are looked at in full size, and only small images enlarged."""
-        pyramid = replace(
-            self.pyramid, everywhere=0.5, hint_extent=0.7, small_image=1, largest_level=1.3e6
-        )
-        margin = min(self.margin, 64) if self.scale == "auto" else self.margin
-        return replace(self, pyramid=pyramid, margin=margin, mirror=False)
+        closer = replace(self.pyramid, everywhere=0.5, hint_extent=0.7, hint_margin=32)
+        pyramid = replace(closer, small_image=1, largest_level=1.3e6)
+        return replace(self, pyramid=pyramid, mirror=False)
 
     def locate(self, image: np.ndarray, forward: Forward) -> Heads:
         """The heads of an 8-bit RGB image, in its pixels."""
@@ -148,9 +146,12 @@ class Pipeline:
     def _search(
         self, image: np.ndarray, forward: Forward, scale: float, around: Heads | None
     ) -> Level:
-        # Small heads need less around them.
-        grid = self._grid(image, scale, self.margin if around is None else self.margin // 2)
-        cores = grid.cores() if around is None else grid.cores_around(around)
+        if around is None:
+            grid = self._grid(image, scale, self.margin)
+            cores = grid.cores()
+        else:
+            grid = self._grid(image, scale, min(self.margin, self.pyramid.hint_margin))
+            cores = grid.cores_around(around, self.pyramid.hint_room)
         return Level(scale, grid.locate(grid.tiles(forward, cores), self.decoder), cores)
 
 

@@ -37,6 +37,8 @@ class Pyramid:
         everywhere: The finest scale that sees the whole image. Finer ones look around small heads.
         hint_score: A small head must score this much for that.
         hint_extent: A head is small if a scale shows it under this many times `best_extent`.
+        hint_room: How far around small heads is searched, in the network's pixels.
+        hint_margin: What such a search sees beyond that, if less than a tile's usual margin.
         small_image: Up to this many pixels, an image may be enlarged beyond twice.
         tiny_extent: As `hint_extent`, for that last step.
         largest_level: An image is not enlarged beyond this many pixels.
@@ -51,6 +53,8 @@ class Pyramid:
     everywhere: float = 1
     hint_score: float = 0.1
     hint_extent: float = 1.5
+    hint_room: int = 32
+    hint_margin: int = 64
     small_image: float = 400_000
     tiny_extent: float = 0.7
     largest_level: float = 1e12

@@ -12,11 +12,9 @@ from mmdpd.heads import Heads
 from mmdpd.pipeline.maps import PADDING_RGB, Forward, TileMaps
 from mmdpd.pipeline.pairing import pair_up
 
-# All in the network's pixels.
+# Both in the network's pixels.
 _SEAM = 6  # How far two tiles may disagree on where a head is.
 _BATCH = 6_000_000  # The most that one call of `forward` is given, unless a tile is larger.
-_AROUND = 32  # Around the heads that a core is cut down to.
-_CUT_STEP = 64  # Coarse, as every new size of tile costs the compiling of its kernels.
 
 Box = np.ndarray  # (2, 2): the start, and the stop just past the last pixel, as x and y.
 
@@ -59,12 +57,13 @@ class TileGrid:
         columns, rows = (pairwise(edges) for edges in self.edges)
         return [np.column_stack(spans) for spans in product(columns, rows)]
 
-    def cores_around(self, heads: Heads) -> list[Box]:
-        """The cores that hold any of these heads, each cut down to the part that does."""
-        cores, step = [], math.ceil(_CUT_STEP / self.scale)
+    def cores_around(self, heads: Heads, room: int) -> list[Box]:
+        """The cores that hold any of these heads, cut down to `room` network pixels around them."""
+        # In coarse steps, as every new size of tile costs the compiling of its kernels.
+        cores, step = [], math.ceil(2 * room / self.scale)
         for core in self.cores():
             if len(points := heads.points[heads.within(*core)]):
-                box = _grown(np.array([points.min(0), points.max(0)]), _AROUND / self.scale)
+                box = _grown(np.array([points.min(0), points.max(0)]), room / self.scale)
                 start, stop = (box - core[0]) / step
                 steps = np.array([np.floor(start), np.ceil(stop)], int)
                 cores.append((core[0] + step * steps).clip(*core))

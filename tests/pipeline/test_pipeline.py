@@ -154,7 +154,7 @@ def test_cut_down_cores_hold_every_head_once_with_a_margin(seed):
     size = rng.integers(40, 1500, 2)
     heads = Heads(rng.uniform(0, size - 1, (rng.integers(1, 12), 2)))
     grid = TileGrid(dots([], size), scale := rng.choice([1, 2, 32 / 11]), 512, 96, 32)
-    cores = grid.cores_around(heads)
+    cores = grid.cores_around(heads, 32)
     assert (np.sum([heads.within(*core) for core in cores], 0) == 1).all()
     for core in cores:
         points = heads.points[heads.within(*core)]
