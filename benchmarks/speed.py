@@ -20,7 +20,6 @@ HERE = Path(__file__).absolute().parent
 DATA = Path(os.environ.get("MMDPD_DATA", "data")).absolute()
 NWPU = DATA / "scoring/nwpu_val_raz.txt", DATA / "scoring/nwpu_val_gt.txt"
 FP32 = dict(MMDPD_PRECISION="fp32")
-AVX2 = dict(FP32, ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2")
 
 
 class Cost(NamedTuple):
@@ -64,16 +63,12 @@ def median_of_five(run, *arguments):
 
 
 def machine():
-    for name, variables in (("default precision", {}), ("fp32", FP32), ("fp32, AVX2 only", AVX2)):
-        yield f"a 3×3 convolution, {name}", job("convolution_rate", **variables), None
+    yield "a 3×3 convolution", job("convolution_rate"), None
 
 
-def plain_photos(**variables):
+def plain_photos():
     """The baseline's cost by number of photos, and its seconds for each after the first."""
-    plain = {
-        n: python(HERE / "plain.py", *Path(f"photos_{n}").glob("*.jpg"), **variables)[0]
-        for n in (1, 8)
-    }
+    plain = {n: python(HERE / "plain.py", *Path(f"photos_{n}").glob("*.jpg"))[0] for n in (1, 8)}
     each = (plain[8].seconds - plain[1].seconds) / 7
     return plain | {80: plain[8]._replace(seconds=plain[1].seconds + 79 * each)}, each
 
@@ -96,6 +91,7 @@ def predict():
         name = f"`predict{' ' * bool(flags)}{flags}`" + " in fp32" * bool(variables)
         name = "our own run of the paper's network" if "paper" in flags else name
         yield f"{name}, {count} photo{'s' * (count > 1)}", cost, plain[count]
+    yield "`predict`, 8 photos", cli("predict photos_8"), plain[8]
     yield "`Locator`, 8 photos, once started", job("locator", "photos_8"), Cost(8 * each, 0)
     yield (
         "`predict`, 8 frames of 640×480",
@@ -114,17 +110,13 @@ def watch():
 
 def papers_network():
     job("write_papers_network")
-    for machine, precisions in (({}, dict(fp32=FP32, default={})), (AVX2, dict(fp32=AVX2))):
-        held = ", AVX2 only" * bool(machine)
-        plain = job("plain_inference", **machine)
-        yield f"plain, a photo{held}", plain, None
-        for name, variables in precisions.items():
-            yield f"`Locator`, {name}{held}", job("inference", **variables), plain
-        plain = job("plain_step", **machine)
-        yield f"plain, a DPD step of 1 + 1 crops{held}", plain, None
-        for name, variables in precisions.items():
-            cost = job("step", "dpd_shha", 1, 2, 3, **variables)
-            yield f"Runner, {name}{held}", cost._replace(gflop=plain.gflop, note=""), plain
+    plain = job("plain_inference")
+    yield "the baseline, a photo", plain, None
+    yield "`Locator`", job("inference"), plain
+    plain = job("plain_step")
+    yield "the baseline, a DPD step", plain, None
+    cost = job("step", "dpd_shha", 1, 2, 3)
+    yield "the Runner", cost._replace(gflop=plain.gflop, note=""), plain
 
 
 def gpu():
@@ -141,12 +133,7 @@ def gpu():
 
 
 def light_training():
-    for name, variables in (("default precision", {}), ("fp32, AVX2 only", AVX2)):
-        yield (
-            f"a step of `quick_r18_shha`, {name}",
-            job("step", "quick_r18_shha", 8, 33, 66, **variables),
-            None,
-        )
+    yield "a step of `quick_r18_shha`", job("step", "quick_r18_shha", 8, 33, 66), None
 
 
 def scoring():

@@ -112,7 +112,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         report(
             f"{error.name} is missing. Install mmdpd with its dependencies. Without them, only "
-            "`predict` works, on a CPU, with general, large or an ONNX file."
+            "`predict` works, on a CPU, with general, large or an ONNX file. For its --plot, "
+            "`pip install matplotlib` is enough."
         )
         return 1
     except KeyboardInterrupt as stop:

@@ -40,14 +40,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="don't take the few heads that stay for a long time for mannequins and posters",
     )
     parser.add_argument("--leco", action="store_true", help="add LeCo's loss; slower")
-    parser.add_argument(
-        "--steps", type=positive_integer, metavar="N", help="default: as in shipped/adapt.py"
-    )
+    parser.add_argument("--steps", type=positive_integer, metavar="N", help="default: 400")
     add_cfg_options(parser)
     add_label_options(parser)
 
 
 def run(args: Namespace) -> int:
+    out = model_output(args)  # Before the imports, which take seconds.
+
     from mmdpd.formats.files import STILL_PLACES, check_writable
     from mmdpd.runtime.locator import Locator
     from mmdpd.runtime.model_file import ModelFile
@@ -57,7 +57,6 @@ def run(args: Namespace) -> int:
     options = label_options(args)
     if not args.source:
         refuse_unused(options, "it is for the labels of --source")
-    out = model_output(args)
     config = config_from(args, "shipped/adapt_leco" if args.leco else "shipped/adapt")
     check_writable(picture := out.with_name(out.stem + STILL_PLACES))
     config.labelling.keep_still |= args.keep_still

@@ -17,16 +17,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model_output(parser)
     add_model_options(parser)
     parser.add_argument(
-        "--steps", type=positive_integer, metavar="N", help="the default suits some 20 images"
+        "--steps", type=positive_integer, metavar="N", help="default: 500, for some 20 images"
     )
     add_label_options(parser)
 
 
 def run(args: Namespace) -> int:
+    out = model_output(args)  # Before the imports, which take seconds.
+
     from mmdpd.runtime.model_file import ModelFile
     from mmdpd.workflows.finetune import finetune
 
-    out = model_output(args)
     finetune(ModelFile.read(args.model), args.folder, args.steps, **label_options(args)).save(out)
     print(out)
     return 0

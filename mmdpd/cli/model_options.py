@@ -32,17 +32,17 @@ def add_plugin_option(parser: ArgumentParser) -> None:
 def add_locator_options(parser: ArgumentParser) -> None:
     add_model_options(parser)
     parser.add_argument(
-        "--fast", action="store_true", help="enlarge only small images; misses more tiny heads"
+        "--fast", action="store_true", help="look closely at less; misses more tiny heads"
     )
     parser.add_argument(
         "--min-score", type=_score, metavar="S", help="drop weaker heads; default: the model's own"
     )
 
 
-def locator_from(args: Namespace) -> Locator:
+def locator_from(args: Namespace, at_once: int = 1) -> Locator:
     from mmdpd.runtime.locator import Locator
 
-    return Locator(args.model, fast=args.fast, min_score=args.min_score)
+    return Locator(args.model, fast=args.fast, min_score=args.min_score, at_once=at_once)
 
 
 def add_model_output(parser: ArgumentParser, what: str = "the model file") -> None:

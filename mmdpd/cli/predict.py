@@ -13,6 +13,7 @@ from mmdpd.cli import report
 from mmdpd.cli.model_options import add_locator_options, locator_from, positive_integer
 from mmdpd.errors import InputError
 
+_AT_ONCE = 4  # Frames. Cores that take a frame each wait less than cores that share one.
 _OUTPUTS = {
     "pictures": "marked pictures and video",
     "csv": "counts.csv and points.csv",
@@ -61,7 +62,8 @@ def run(args: Namespace) -> int:
     outputs = [name for name in _OUTPUTS if getattr(args, name)]
     earlier: Earlier = "resume" if args.resume else "overwrite" if args.overwrite else "refuse"
     sources = find_sources(args.paths)
-    locator = locator_from(args)
+    is_long = len(sources) >= 2 * _AT_ONCE or any(source.is_video for source in sources)
+    locator = locator_from(args, _AT_ONCE if is_long else 1)
     settings = Settings(dict(locator.identity, fast=args.fast), args.region, args.stride)
     with claim(args.out, sources, outputs, earlier) as destination:
         try:

@@ -37,7 +37,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--duration", type=_positive, default=math.inf, metavar="SECONDS", help="stop after this"
     )
     parser.add_argument(
-        "--start", type=_moment, metavar="TIME", help='a recording\'s, as in "2026-03-02 07:30"'
+        "--start",
+        type=_moment,
+        metavar="TIME",
+        help='when a recording began, as in "2026-03-02 07:30"',
     )
     parser.add_argument(
         "--fps", type=_positive, metavar="N", help="default: a video's own rate, and 1 for a folder"
@@ -75,6 +78,8 @@ def run(args: Namespace) -> int:
             for event in watch_into(folder, feed, camera, locator, *settings):
                 if event["kind"] != "crossing":
                     print(json.dumps(event), flush=True)
+    if signals:
+        print(f"To go on: the same command with --out {shlex.quote(str(folder))}", file=sys.stderr)
     print(f"For a page of the results: mmdpd report {shlex.quote(str(folder))}", file=sys.stderr)
     # A live source has no other end.
     return 128 + signals[0] if signals and not feed.is_live else 0

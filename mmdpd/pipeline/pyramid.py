@@ -56,7 +56,7 @@ class Pyramid:
     hint_room: int = 32
     hint_margin: int = 64
     small_image: float = 400_000
-    tiny_extent: float = 0.7
+    tiny_extent: float = 1
     largest_level: float = 1e12
     smallest_side: float = 220
     finest: float = 3

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sys
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,8 +40,10 @@ class Locator:
         model_file: "general" (the default), "large" or "shha"; or a file from `mmdpd export`,
             `finetune` or `adapt`.
         device: Such as "cpu" or "cuda:1". By default a GPU if there is one.
-        fast: Enlarge only small images. It costs some of the smallest heads.
+        fast: Look closely at less of an image. It costs some of the smallest heads.
         min_score: Drop weaker heads. By default the model's own setting.
+        at_once: Have `each` work on up to this many images together, each on its share of the
+            cores. That is quicker for many images, and slower for one. For ONNX on a CPU.
     """
 
     def __init__(
@@ -50,13 +53,16 @@ class Locator:
         device: str | None = None,
         fast: bool = False,
         min_score: float | None = None,
+        at_once: int = 1,
     ) -> None:
         if min_score is not None and not 0 < min_score <= 1:
             raise InputError(f"min_score is {min_score}. Give a number above 0, and at most 1.")
         self.forward: Forward
-        if isinstance(model_file, str | Path | None) and (graph := _graph_of(model_file, device)):
-            self.path = model_path(model_file)
-            self.forward = onnx = OnnxForward(graph, device)
+        graph = None
+        if isinstance(model_file, str | Path | None):
+            self.path, graph = model_path(model_file), _graph_of(model_file, device)
+        if graph:
+            self.forward = onnx = OnnxForward(graph, device, at_once)
             pipeline = onnx.pipeline
         else:  # Only now is torch imported.
             from mmdpd.models.forward import TorchForward
@@ -76,6 +82,17 @@ class Locator:
             check_on_image(region, (pixels.shape[1], pixels.shape[0]), "The image")
         heads = self.pipeline.locate(pixels, self.forward)
         return heads if region is None else heads[inside(heads.points, region)]
+
+    def each[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
+        """As `map`, for a function that calls this locator, and `at_once` items at a time.
+
+        >>> locator = Locator(at_once=4)
+        >>> counts = [len(heads) for heads in locator.each(locator, paths)]
+        """
+        if isinstance(self.forward, OnnxForward) and self.forward.at_once > 1:
+            yield from self.forward.side_by_side(work, items)
+        else:
+            yield from map(work, items)
 
     def maps(self, image: ImageLike) -> TileMaps:
         """The `confidence` and `threshold` maps, at most 4,096 pixels on the long side."""

@@ -1,6 +1,9 @@
 """Running an exported model through ONNX Runtime. Nothing here imports torch."""
 
+import math
 import os
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +16,13 @@ INPUT = "tiles"  # 8-bit RGB of shape (B, H, W, 3). The outputs are the fields o
 
 
 class OnnxForward:
-    """An ONNX model file as a `forward`, with the `pipeline` that decodes it."""
+    """An ONNX model file as a `forward`, with the `pipeline` that decodes it.
 
-    def __init__(self, path: Path, device: str | None = None) -> None:
+    Attributes:
+        at_once: How many callers the cores are shared among: a divisor of the number asked for.
+    """
+
+    def __init__(self, path: Path, device: str | None = None, at_once: int = 1) -> None:
         import onnxruntime
 
         kind, _, index = (device or "").partition(":")
@@ -28,6 +35,10 @@ class OnnxForward:
             options.intra_op_num_threads = len(os.sched_getaffinity(0))
         if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():  # As torch heeds it.
             options.intra_op_num_threads = int(threads)
+        self.at_once = 1 if gpu else math.gcd(at_once, options.intra_op_num_threads or 1)
+        options.intra_op_num_threads //= self.at_once
+        self.run_options = onnxruntime.RunOptions()
+        self.run_options.log_severity_level = 4
         with reading(path, Exception):  # Its errors have no narrower base.
             providers = [*gpu, "CPUExecutionProvider"]
             self.session = onnxruntime.InferenceSession(path, options, providers)
@@ -45,5 +56,15 @@ class OnnxForward:
         # On a CPU, a batch is no faster than its tiles, and takes more memory.
         batches = [tiles] if self.on_gpu else tiles[:, None]
         names = [output.name for output in self.session.get_outputs()]
-        outputs = (self.session.run(names, {INPUT: batch}) for batch in batches)
+        outputs = (self.session.run(names, {INPUT: batch}, self.run_options) for batch in batches)
         return [maps for each in outputs for maps in by_tile(dict(zip(names, each, strict=True)))]
+
+    def side_by_side[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
+        """As `map`, for work that calls this model. Closing it cuts short what is under way."""
+        with ThreadPoolExecutor(self.at_once) as pool:
+            try:
+                yield from pool.map(work, items, buffersize=self.at_once + 1)
+            finally:
+                self.run_options.terminate = True
+                pool.shutdown(cancel_futures=True)
+                self.run_options.terminate = False

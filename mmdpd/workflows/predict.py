@@ -42,12 +42,22 @@ def predict(
         bar = stack.enter_context(progress_bar())
         total = None if bar.disable else sum(source.length(settings.stride) for source in sources)
         task = bar.add_task("Locating", total=total)
-        for frame in _one_ahead(_frames(sources, settings)):
+
+        def locate(frame: Frame | InputError) -> tuple[Frame, Heads, bool] | InputError:
             if isinstance(frame, InputError):
-                yield frame
+                return frame
+            if (recalled := journal.recall(frame)) is not None:
+                return frame, recalled, False
+            return frame, _rounded(locator(frame.pixels)), True
+
+        results = locator.each(locate, _one_ahead(_frames(sources, settings)))
+        for result in stack.enter_context(closing(results)):
+            if isinstance(result, InputError):
+                yield result
                 continue
-            if (heads := journal.recall(frame)) is None:
-                heads, region_counts = _in_regions(_rounded(locator(frame.pixels)), regions)
+            frame, heads, is_new = result
+            if is_new:
+                heads, region_counts = _in_regions(heads, regions)
                 for writer in writers:
                     writer.write(frame, heads)
                 journal.write(frame, heads, region_counts)  # Last, as it says that all is done.

@@ -95,6 +95,14 @@ def test_one_table_labels_many_images_and_a_name_alone_is_an_empty_scene(folder)
     assert folder.problems() == []
 
 
+def test_an_image_outside_the_folder_is_not_called_missing(folder, tmp_path_factory):
+    (elsewhere := tmp_path_factory.mktemp("photos") / "hall.jpg").touch()
+    folder.images("bare.jpg")
+    folder.write("hall.csv", f"image,x,y\n{elsewhere},7,8")
+    with pytest.raises(InputError, match="lies outside the folder"):
+        folder.points()
+
+
 def test_a_misspelt_name_does_not_pass_for_an_empty_scene(folder):
     folder.images("gate.jpg", "hall.jpg")
     folder.write("all.csv", "image,x,y\ngate.jpg,5,6\nhal.jpg,7,8")

@@ -124,7 +124,7 @@ def scales_searched(pyramid, extent):
     return sorted(searched)
 
 
-@pytest.mark.parametrize(("extent", "finest"), [(40, 1), (34, 1), (32, 2), (11, 2), (10, 32 / 11)])
+@pytest.mark.parametrize(("extent", "finest"), [(40, 1), (34, 1), (32, 2), (16, 2), (15, 32 / 11)])
 def test_no_head_is_enlarged_far_past_the_best_extent(extent, finest):
     assert scales_searched(Pyramid(), extent)[-1] == finest
 

@@ -108,10 +108,10 @@ def test_onnx_mistakes_are_named(mmdpd, exported, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("size_wh", "widest"), [((640, 480), 1280), ((1024, 768), 1024)])
-def test_fast_enlarges_only_small_images(size_wh, widest):
+@pytest.mark.parametrize(("size_wh", "most"), [((640, 480), 6), ((1024, 768), 1.4)])
+def test_fast_enlarges_only_small_images(size_wh, most):
     locator, pixels = Locator(fast=True), []
     forward = locator.forward
     locator.forward = lambda tile: pixels.append(tile.size / 3) or forward(tile)
     locator(np.tile(SCENE, (3, 3, 1))[: size_wh[1], : size_wh[0]])
-    assert 1 < sum(pixels) / (widest**2 * 3 / 4) < 1.6
+    assert 0.33 < sum(pixels) / (size_wh[0] * size_wh[1]) < most

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from filelock import FileLock
 from PIL import Image
-from scenes import dots
+from scenes import dots, write_video
 from walkers import CAMERA, SIZE, DotLocator, counts, events, scene
 
 from mmdpd import watch
@@ -97,9 +97,10 @@ def test_a_signal_keeps_every_frame_that_was_seen(watching, clip, monkeypatch, n
     assert len(counts("out")) == 20
 
 
-def test_a_folder_is_not_mixed_with_other_counts(watching, clip):
+def test_a_folder_is_not_mixed_with_other_counts(watching, mmdpd, clip):
     watching(clip, "--duration", 1, "--start", START)
     Path("other.mp4").write_bytes(clip.read_bytes())
+    write_video(Path("square.mp4"), [np.zeros((64, 64, 3), np.uint8)] * 3)
     Path("moved.yaml").write_text(CAMERA.replace("[160, 0]]", "[100, 0]]"))
     before = {path: path.read_bytes() for path in Path("out").glob("[!.]*")}
 
@@ -112,6 +113,7 @@ def test_a_folder_is_not_mixed_with_other_counts(watching, clip):
     }.items():
         done = watching(*arguments)
         assert done.code == 1 and f"out: has counts from another {name}." in done.err
+    assert "from another source" in mmdpd("watch", "square.mp4", "--out", "out").err
     with FileLock("out/.lock"):
         assert "another `watch`" in watching(clip).err
     assert before == {path: path.read_bytes() for path in before}

@@ -1,5 +1,6 @@
 """Giving each image its one annotation, and saying what is left over on either side."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -130,5 +131,10 @@ class Pairing:
             subject = repr(first.image) if first.image else "this file's name"
             others = f", nor {len(rest):,} more that the file names" if rest else ""
             remedy = "Add the image, correct the name, or remove these labels."
+            if first.image and os.path.isfile(first.file.parent / first.image):  # noqa: PTH113
+                remedy = (
+                    "That file lies outside the folder that is read. To use it, read its own "
+                    "folder, and name these labels with --labels."
+                )
             message = f"no image matches {subject}{others}. {remedy}"
             yield first.problem("no-image", message, "error" if is_needed else "warning")

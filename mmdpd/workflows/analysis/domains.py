@@ -14,6 +14,7 @@ from mmdpd.datasets.crowd import CrowdDataset
 from mmdpd.engine.testing import build_dataset, find_targets, known_targets
 from mmdpd.errors import InputError
 from mmdpd.evaluation.matching import Radius
+from mmdpd.formats.images import find_images
 from mmdpd.formats.labels.folder import survey_folder
 from mmdpd.formats.sampling import evenly, sample_frames
 from mmdpd.formats.sources import find_sources
@@ -65,11 +66,10 @@ def open_domain(
             raise InputError(f"{name}: no such file or folder, nor one of {', '.join(targets)}.")
         domain = _of_dataset(name, dataset := find_targets(config, [name])[name], most)
         return replace(domain, parts=_all_splits(dataset, targets[name]))
-    sources = find_sources([path])
-    has_images = path.is_dir() and not all(source.is_video for source in sources)
-    if has_images and label_options and _has_labels(path, label_options):
+    if path.is_dir() and label_options and find_images(path) and _has_labels(path, label_options):
         domain = _of_dataset(name, CrowdDataset(name, radius=radius, **label_options), most)
         return replace(domain, path=path, label_options=label_options)
+    sources = find_sources([path])
 
     def scenes() -> Iterator[Scene]:
         for frame in sample_frames(sources, most):

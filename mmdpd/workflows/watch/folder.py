@@ -129,16 +129,19 @@ def _alone_in(folder: Path) -> Iterator[None]:
 def _continued(folder: Path, new: Settings, stated_start: bool) -> Settings:
     """The folder's settings with the new run's capacities, if nothing else differs."""
     old = Settings.read(folder)
-    camera = new.camera.scaled_to(old.camera.size_wh)
-    differences = {name: old.fixed.get(name) != value for name, value in new.fixed.items()}
-    differences["--camera"] = _shapes(camera) != _shapes(old.camera)
-    differences["--start"] = stated_start and new.start != old.start
-    for name, differs in differences.items():
+
+    def refuse_another(name: str, differs: bool) -> None:
         if differs:
             raise InputError(
                 f"{folder}: has counts from another {name}. Repeat the first run's, or choose "
                 "another --out."
             )
+
+    for name, value in new.fixed.items():
+        refuse_another(name, old.fixed.get(name) != value)
+    camera = new.camera.scaled_to(old.camera.size_wh)  # Only the same source's frames must fit.
+    refuse_another("--camera", _shapes(camera) != _shapes(old.camera))
+    refuse_another("--start", stated_start and new.start != old.start)
     return replace(old, camera=camera)
 
 
