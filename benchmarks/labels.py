@@ -1,6 +1,6 @@
 """How the time and memory of loading labels grow when a folder is ten times as large.
 
-python benchmarks/labels.py [--images 10000] [--heads 500] [--layouts text csv coco]
+python benchmarks/labels.py [--images 10000] [--heads 500] [--layouts text csv coco] [--record]
 """
 
 import json
@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
+from tables import report
 
 from mmdpd.formats.labels import coco_document, read_folder
 from mmdpd.heads import Heads
@@ -68,13 +69,16 @@ def main() -> None:
     parser.add_argument(
         "--layouts", nargs="+", choices=["text", "csv", "coco"], default=["text", "csv"]
     )
+    parser.add_argument("--record", action="store_true")
     args = parser.parse_args()
     for layout in args.layouts:
         small, large = (measure(layout, n, args.heads) for n in (args.images // 10, args.images))
-        for heads, seconds, megabytes in (small, large):
-            print(f"{layout:5}{heads:11,} heads {seconds:7.1f} s {megabytes:7.0f} MB")
-        time_ratio, memory_ratio = large[1] / small[1], large[2] / max(small[2], 1)
-        print(f"{layout:5}{'ratio':>17} {time_ratio:7.1f} × {memory_ratio:7.1f} ×", flush=True)
+        cells = {
+            f"{heads:,} heads": f"{seconds:.1f} s, {megabytes:.0f} MB"
+            for heads, seconds, megabytes in (small, large)
+        }
+        row = {"Layout": layout, **cells, "Times as long": f"{large[1] / small[1]:.1f}×"}
+        report("speed_labels", row, 1, args.record)
 
 
 if __name__ == "__main__":
