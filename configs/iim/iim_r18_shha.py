@@ -8,8 +8,9 @@ _base_ = [
 
 train_pipeline = [
     dict(type="LoadTrainImage"),
-    dict(type="RandomScaledCrop", size=256, scales=(0.7, 2.5)),
+    dict(type="RandomScaledCrop", size=192, scales=(0.7, 2.5)),
     dict(type="ColourJitter"),
-    dict(type="PackTrainInputs", max_radius=7),
+    dict(type="PackTrainInputs", max_radius=12, radius_per_extent=0.42),
 ]
 train_dataloader = dict(batch_size=8, dataset=dict(pipeline=train_pipeline))
+train_cfg = dict(max_iters=4800)

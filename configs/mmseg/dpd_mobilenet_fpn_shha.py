@@ -38,6 +38,8 @@ train_pipeline = [
     dict(type="PackTrainInputs", max_radius=7),
 ]
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
+train_cfg = dict(max_iters=2400)
+default_hooks = dict(momentum=dict(start=0.5))
 # The backbone starts from random weights, so it learns as fast as the rest.
 optim_wrapper = dict(
     optimizer=dict(lr=5e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=1)))

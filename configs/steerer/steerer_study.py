@@ -2,4 +2,3 @@
 _base_ = ["../_base_/study_paper.py", "../_base_/models/steerer_r18.py"]
 
 model = _base_.steerer
-model["locator"]["head"]["patch"] = 96  # Half of a crop.

@@ -12,7 +12,7 @@ steerer = dict(
             channels=32,
             widths=(32, 16, 8),
             window=11,
-            patch=128,
+            patch=96,  # Half of a crop.
         ),
     ),
     loss=None,  # The head has its own.
