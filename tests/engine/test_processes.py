@@ -22,6 +22,7 @@ scenes = dict(type="GeneratedCrowdDataset", count=3)
 train_dataloader = dict(dataset=dict(scenes, count=8))
 val_dataloader = dict(dataset=scenes)
 train_cfg = dict(max_iters=4, validations=1)
+default_hooks = dict(momentum=dict(start=0.5))
 """
 
 

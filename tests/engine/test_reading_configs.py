@@ -66,7 +66,7 @@ def test_a_base_reaches_through_a_users_own_files(mine):
 
 
 def test_a_base_is_refused_where_it_would_have_no_effect():
-    with pytest.raises(InputError, match="--base is for configs that inherit"):
+    with pytest.raises(InputError, match="--base is for the configs in baselines"):
         load_config("dpd_demo", base="iim_shha")
     with pytest.raises(InputError, match="has a method of its own"):
         load_config("erm", base="dpd_shha")
