@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import dropwhile, islice, takewhile
 from pathlib import Path
@@ -69,8 +68,6 @@ class Table:
 
     def numbers(self, cells: Sequence[str]) -> list[float]:
         """The cells' values, with either decimal mark. A bad cell raises BadValue."""
-        with suppress(ValueError, OverflowError):  # Whole numbers have no mark to be in doubt of.
-            return list(map(float, map(int, cells)))
         return [self._number(cell) for cell in cells]
 
     def _number(self, cell: str) -> float:

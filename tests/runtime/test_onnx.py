@@ -108,10 +108,12 @@ def test_onnx_mistakes_are_named(mmdpd, exported, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("size_wh", "most"), [((640, 480), 6), ((1024, 768), 1.4)])
-def test_fast_enlarges_only_small_images(size_wh, most):
+@pytest.mark.parametrize(("size_wh", "is_enlarged"), [((640, 480), True), ((1024, 768), False)])
+def test_fast_enlarges_only_small_images(size_wh, is_enlarged):
     locator, pixels = Locator(fast=True), []
     forward = locator.forward
     locator.forward = lambda tile: pixels.append(tile.size / 3) or forward(tile)
     locator(np.tile(SCENE, (3, 3, 1))[: size_wh[1], : size_wh[0]])
-    assert 0.33 < sum(pixels) / (size_wh[0] * size_wh[1]) < most
+    # The full size and all its halvings come to 1.4 times the image. Only enlarging takes more.
+    least, most = (1.4, 6) if is_enlarged else (0.33, 1.4)
+    assert least < sum(pixels) / (size_wh[0] * size_wh[1]) < most
