@@ -9,6 +9,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmdpd.datasets.transforms.loading import read_rgb
+from mmdpd.evaluation.matching import match
 from mmdpd.evaluation.metric import heads_of
 from mmdpd.progress import progress_bar
 from mmdpd.registry import HOOKS
@@ -62,5 +63,6 @@ class MatchPictureHook(Hook):
             if sample.gt_heads is None:
                 picture = draw_heads(image, predicted)
             else:
-                picture = draw_matches(image, predicted, sample.gt_heads, sample.radius)
+                matched = match(predicted, sample.gt_heads, sample.radius)
+                picture = draw_matches(image, predicted, sample.gt_heads, matched)
             save_picture(self.folder / picture_name(sample.img_id), picture)

@@ -13,7 +13,7 @@ from mmdpd.heads import Heads
 
 Radius = Literal["small", "large"] | float
 MAX_PAIRS = 20_000_000  # The densest public images have under a million.
-_HEADS_AT_ONCE = 256  # So that too many pairs are refused before all are counted.
+_PAIRS_AT_ONCE = 4_000_000  # At worst. So too many pairs are refused before all are listed.
 _FARTHEST = 1e100  # Pixels. The tree squares its distances, which must not overflow.
 
 
@@ -50,16 +50,13 @@ def _pairs_in_reach(
     tree = KDTree(points_xy.clip(-_FARTHEST, _FARTHEST))
     centres_xy = centres_xy.clip(-_FARTHEST, _FARTHEST)
     reaching = np.flatnonzero(radii >= 0)  # A few published radii are negative.
-    groups = np.array_split(reaching, len(reaching) // _HEADS_AT_ONCE + 1)
-    counts = np.zeros(len(radii), int)
-    for group in groups:
-        counts[group] = tree.query_ball_point(centres_xy[group], radii[group], return_length=True)
-        if counts.sum() > MAX_PAIRS:
+    counts, total, points = np.zeros(len(radii), int), 0, []
+    for group in np.array_split(reaching, len(reaching) * tree.n // _PAIRS_AT_ONCE + 1):
+        found = tree.query_ball_point(centres_xy[group], radii[group], return_sorted=False)
+        counts[group] = list(map(len, found))
+        if (total := total + counts[group].sum()) > MAX_PAIRS:
             raise InputError(f"over {MAX_PAIRS:,} pairs lie within reach. Use a smaller radius.")
-    points = [
-        np.fromiter(chain(*tree.query_ball_point(centres_xy[group], radii[group])), int)
-        for group in groups
-    ]
+        points.append(np.fromiter(chain.from_iterable(found), int))
     return np.arange(len(radii)).repeat(counts), np.concatenate(points)
 
 

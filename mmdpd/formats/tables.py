@@ -1,9 +1,11 @@
 """Rows of numbers, as programs, people and spreadsheets save them."""
 
 import csv
+import math
 import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import dropwhile, islice, takewhile
 from pathlib import Path
@@ -68,6 +70,11 @@ class Table:
 
     def numbers(self, cells: Sequence[str]) -> list[float]:
         """The cells' values, with either decimal mark. A bad cell raises BadValue."""
+        text = "".join(cells)
+        if "." not in text or self._decimal_mark == ".":  # No cell is in doubt, so try all at once.
+            with suppress(ValueError):
+                if math.isfinite(sum(values := list(map(float, cells)))):
+                    return values
         return [self._number(cell) for cell in cells]
 
     def _number(self, cell: str) -> float:

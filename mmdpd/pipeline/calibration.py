@@ -1,10 +1,9 @@
 from dataclasses import astuple, dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.special import expit, logit
 
 from mmdpd.heads import Heads
+from mmdpd.pipeline.neighbours import nearest
 
 _NEIGHBOURS = 64  # Even in the densest crowd, any others are too far away to count.
 _SUREST = 0.999
@@ -32,20 +31,29 @@ class Calibration:
     def __call__(self, heads: Heads) -> Heads:
         if heads.scores is None:
             return heads
-        return replace(heads, scores=expit(self.evidence(heads) @ astuple(self)[:4]))
+        return replace(heads, scores=_chance(self.evidence(heads) @ astuple(self)[:4]))
 
     def evidence(self, heads: Heads) -> np.ndarray:
         """(N, 4) what `slope`, `shift`, `doubt` and `certainty` multiply."""
         scores = np.clip(np.asarray(heads.scores), 1 - _SUREST, _SUREST)
         around = np.zeros((2, len(heads)))
         if len(heads) > 1 and heads.sizes is not None:
-            ranks = list(range(2, min(_NEIGHBOURS, len(heads)) + 1))
-            distances, nearby = KDTree(heads.points).query(heads.points, ranks)
+            with_itself = nearest(heads.points, heads.points, _NEIGHBOURS)
+            distances, nearby = (each[:, 1:] for each in with_itself)
             nearness = np.exp(-((distances / (self.reach * heads.extents[:, None])) ** 2) / 2)
             around[:] = [(nearness * v[nearby]).sum(1) for v in (scores * (1 - scores), scores**2)]
         # Squared, so that a few neighbours count for next to nothing.
-        return np.column_stack([logit(scores), np.ones(len(heads)), *np.log1p(around) ** 2])
+        return np.column_stack([log_odds(scores), np.ones(len(heads)), *np.log1p(around) ** 2])
 
     def before(self, chance: float) -> float:
         """The score that gives a lone candidate this chance."""
-        return float(expit((logit(chance) - self.shift) / self.slope))
+        return float(_chance((log_odds(chance) - self.shift) / self.slope))
+
+
+def log_odds(chance: np.ndarray | float) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(chance) - np.log1p(-chance)
+
+
+def _chance(log_odds: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -log_odds))

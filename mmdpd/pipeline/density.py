@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from mmdpd.errors import InputError
 from mmdpd.heads import Heads
 from mmdpd.pipeline.decoders import Decoder, blobs
 from mmdpd.pipeline.maps import TileMaps
+from mmdpd.pipeline.neighbours import nearest
 from mmdpd.pipeline.transport import points_of
 
 _HIGHEST_THRESHOLD = 0.3  # Of a lone head's peak.
@@ -73,7 +73,7 @@ class STEERER(Decoder):
             peaks = self._peaks(maps.levels[level, ::stride, ::stride], block)
             scores = np.asarray(peaks.scores).clip(0, 1)
             found = Heads(_in_pixels(peaks.points, stride), scores=scores)
-            is_new = KDTree(heads.points).query(found.points)[0] > apart
+            is_new = (nearest(found.points, heads.points)[0] > apart).all(1)
             heads = Heads.concatenate([heads, found[is_new]])
         return heads
 

@@ -1,7 +1,8 @@
 """Recognising one head in two sets of predictions."""
 
 import numpy as np
-from scipy.spatial import KDTree
+
+from mmdpd.pipeline.neighbours import nearest
 
 
 def pair_up(new_xy: np.ndarray, known_xy: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
@@ -11,9 +12,9 @@ def pair_up(new_xy: np.ndarray, known_xy: np.ndarray, reach: np.ndarray | float)
     """
     partners = np.full(len(new_xy), -1)
     if len(new_xy) and len(known_xy):
-        distances, nearest = KDTree(known_xy).query(new_xy)
+        distances, known = map(np.ravel, nearest(new_xy, known_xy))
         claimants = np.flatnonzero(distances <= reach)
         claimants = claimants[distances[claimants].argsort()]
-        winners = claimants[np.unique(nearest[claimants], return_index=True)[1]]
-        partners[winners] = nearest[winners]
+        winners = claimants[np.unique(known[claimants], return_index=True)[1]]
+        partners[winners] = known[winners]
     return partners

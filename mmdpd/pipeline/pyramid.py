@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from mmdpd.errors import InputError
 from mmdpd.heads import Heads
+from mmdpd.pipeline.neighbours import nearest
 from mmdpd.pipeline.sightings import Sightings
 from mmdpd.pipeline.tiles import Box
 
@@ -115,7 +115,7 @@ class Pyramid:
         """Drop what lies on a stronger head: a large head can have several peaks."""
         if len(heads) < 2:
             return heads
-        distances, nearby = KDTree(heads.points).query(heads.points, min(5, len(heads)))
+        distances, nearby = nearest(heads.points, heads.points, 5)
         rank = np.asarray(heads.scores).argsort().argsort()
         is_echo = (distances < self.echo * heads.extents[nearby]) & (rank[nearby] > rank[:, None])
         return heads[~is_echo.any(1)]

@@ -5,7 +5,8 @@ grow with their sum and not their product.
 """
 
 import numpy as np
-from scipy.spatial import KDTree
+
+from mmdpd.pipeline.neighbours import nearest
 
 _NEAR = 8  # The points that a cell may send its mass to.
 _FAINTEST = 1e-5  # Heads in a cell.
@@ -25,7 +26,7 @@ def points_of(density: np.ndarray, epsilon: float = 1, rounds: int = 32) -> np.n
     points = np.array(even_split(cells, masses, count))
     potentials = np.zeros(count, np.float32)  # Kept, so that each round's plan is nearer balance.
     for done in range(rounds):
-        distances, near = KDTree(points).query(cells, range(1, min(_NEAR, count) + 1))
+        distances, near = nearest(cells, points, _NEAR)
         near, costs = near.T.copy(), (distances.T**2).astype(np.float32, order="C")
         # The first rounds are soft enough to carry mass across the gaps of a sparse crowd.
         softest = max(_SOFTEST * epsilon, np.average(costs.mean(0), weights=masses) * 0.5**done)

@@ -8,11 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
-from scipy.spatial import KDTree
 
-from mmdpd.evaluation.matching import Radius, match
 from mmdpd.formats.images import write_image
 from mmdpd.heads import Heads
+from mmdpd.pipeline.neighbours import nearest
 
 Colour = tuple[int, int, int]
 # Told apart with red-green colour blindness too.
@@ -30,9 +29,10 @@ def draw_heads(image: np.ndarray, heads: Heads, regions: Sequence[ArrayLike] = (
     return _mark(canvas, scale, [(heads, TEAL, "head" if len(heads) == 1 else "heads")])
 
 
-def draw_matches(image: np.ndarray, predicted: Heads, truth: Heads, radius: Radius) -> np.ndarray:
-    """Hits, misses and false alarms."""
-    matched = match(predicted, truth, radius)
+def draw_matches(
+    image: np.ndarray, predicted: Heads, truth: Heads, matched: np.ndarray
+) -> np.ndarray:
+    """Hits, misses and false alarms. `matched` is each true head's prediction, or -1."""
     is_hit = np.isin(np.arange(len(predicted)), matched)
     groups = [
         (predicted[is_hit], TEAL, "found"),
@@ -118,7 +118,9 @@ def _mark(
     colours = [colour for heads, colour, _ in groups for _ in range(len(heads))]
     unit = max(canvas.shape) / 1280
     if len(points):
-        spacing = KDTree(points).query(points, 4)[0][:, 1:].mean(1)
+        spacing = np.full(len(points), np.inf)
+        if len(points) > 3:
+            spacing = nearest(points, points, 4)[0][:, 1:].mean(1)
         radii = (0.2 * spacing).clip(1.6 * unit, 5.5 * unit)
         # OpenCV takes fractions of a pixel as 4 extra bits.
         for point, radius, colour in zip((points * 16).astype(int), radii, colours, strict=True):

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from mmdpd.datasets.base import HeadDataset
+from mmdpd.evaluation.matching import match
 from mmdpd.formats.files import check_apart
 from mmdpd.heads import Heads
 from mmdpd.runtime.locator import Locator
@@ -20,7 +21,8 @@ def evaluate(locator: Locator, dataset: HeadDataset, show_dir: Path | None) -> d
         heads = locator(scene.image)
         if show_dir:
             assert scene.truth is not None and dataset.radius is not None
-            picture = draw_matches(scene.image, heads, scene.truth, dataset.radius)
+            matched = match(heads, scene.truth, dataset.radius)
+            picture = draw_matches(scene.image, heads, scene.truth, matched)
             save_picture(show_dir / picture_name(scene.name), picture)
         return dict(scores=heads)
 

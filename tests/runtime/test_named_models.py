@@ -135,11 +135,11 @@ def test_a_cpu_runs_a_shipped_model_in_8_bits_and_finds_its_heads(name, monkeypa
 
 @pytest.mark.slow
 @pytest.mark.skipif(torch.accelerator.is_available(), reason="with a GPU, torch runs the model")
-def test_the_default_model_predicts_without_importing_torch(tmp_path, monkeypatch):
+def test_the_default_model_predicts_without_the_slow_imports(tmp_path, monkeypatch):
     monkeypatch.delenv("MMDPD_PRECISION")
     Image.fromarray(SCENE).save(tmp_path / "a.png")
-    program = "from mmdpd.cli import *; main(['predict', 'a.png']); print('torch' in sys.modules)"
-    assert shell(sys.executable, "-c", program, cwd=tmp_path).stdout.split()[1:] == [
-        "a.png",
-        "False",
-    ]
+    command = "main(['predict', 'a.png', '--pictures'])"
+    program = f"from mmdpd.cli import *; {command}; print(*sys.modules)"
+    _, name, *modules = shell(sys.executable, "-c", program, cwd=tmp_path).stdout.split()
+    assert name == "a.png" and "onnxruntime" in modules
+    assert not {"torch", "scipy"} & set(modules)

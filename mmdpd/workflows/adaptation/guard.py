@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logit
 
 from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.formats.sampling import evenly
 from mmdpd.heads import Heads
+from mmdpd.pipeline.calibration import log_odds
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.runtime.locator import Locator
 from mmdpd.runtime.model_file import ModelFile
@@ -66,7 +66,7 @@ def with_least_score(pipeline: Pipeline, least: float) -> Pipeline:
     """Keep the heads of at least this score. A calibrated `min_score` keeps its meaning."""
     if (calibration := pipeline.calibration) is None:
         return replace(pipeline, min_score=least)
-    shift = calibration.shift + float(logit(pipeline.min_score) - logit(least))
+    shift = calibration.shift + float(log_odds(pipeline.min_score) - log_odds(least))
     return replace(pipeline, calibration=replace(calibration, shift=shift))
 
 

@@ -53,12 +53,13 @@ class Behaviour:
         scale = self.pipeline.best_scale(scene.image, forward)
         maps = self.pipeline.maps(scene.image, forward, scale)
         self.head_pixels.add(maps, scene.truth, scene.image.shape[1::-1], scale)
-        is_found = match(heads, scene.truth, self.radius) >= 0
+        matched = match(heads, scene.truth, self.radius)
+        is_found = matched >= 0
         self._add_curves(candidates, scene.truth, is_found, self.radius)
         found = int(is_found.sum())
         missed, false = len(scene.truth) - found, len(heads) - found
         facts = dict(image=scene.name, found=found, missed=missed, false=false)
-        draw = partial(draw_matches, scene.image, heads, scene.truth, self.radius)
+        draw = partial(draw_matches, scene.image, heads, scene.truth, matched)
         return self._rank(missed + false, Outcome(heads, facts, missed + false, draw))
 
     def summary(self, scores: dict[str, Any]) -> dict[str, Any]:
