@@ -46,6 +46,7 @@ _BEYOND_ONNX = {
     "mmengine",
     "mmseg",
     "safetensors",
+    "scipy",
     "torch",
 }
 

@@ -24,6 +24,6 @@ def run(args: Namespace) -> int:
     from mmdpd.workflows.evaluate import evaluate
 
     dataset = CrowdDataset(str(args.folder), radius=args.radius, **label_options(args))
-    scores = evaluate(locator_from(args), dataset, args.show_dir)
+    scores = evaluate(locator_from(args, len(dataset)), dataset, args.show_dir)
     print_scores(args.folder.absolute().name, scores, args.json)
     return 0

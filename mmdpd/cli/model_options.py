@@ -11,6 +11,8 @@ from mmdpd.errors import InputError
 if TYPE_CHECKING:
     from mmdpd.runtime.locator import Locator
 
+_AT_ONCE = 4  # Frames. Cores that take a frame each wait less than cores that share one.
+
 
 def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -39,9 +41,11 @@ def add_locator_options(parser: ArgumentParser) -> None:
     )
 
 
-def locator_from(args: Namespace, at_once: int = 1) -> Locator:
+def locator_from(args: Namespace, frames: float = 1) -> Locator:
+    """The locator that the options describe, set up for about this many frames."""
     from mmdpd.runtime.locator import Locator
 
+    at_once = _AT_ONCE if frames >= 2 * _AT_ONCE else 1
     return Locator(args.model, fast=args.fast, min_score=args.min_score, at_once=at_once)
 
 

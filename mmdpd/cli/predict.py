@@ -1,5 +1,6 @@
 """Find the heads in photos and video, and print each count."""
 
+import math
 import re
 import shlex
 import sys
@@ -12,8 +13,8 @@ from typing import Any
 from mmdpd.cli import report
 from mmdpd.cli.model_options import add_locator_options, locator_from, positive_integer
 from mmdpd.errors import InputError
+from mmdpd.formats.stream_address import is_url
 
-_AT_ONCE = 4  # Frames. Cores that take a frame each wait less than cores that share one.
 _OUTPUTS = {
     "pictures": "marked pictures and video",
     "csv": "counts.csv and points.csv",
@@ -27,7 +28,7 @@ _OUTPUTS = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="images, videos, folders"
+        "paths", nargs="+", type=_path, metavar="PATH", help="images, videos, folders"
     )
     add_locator_options(parser)
     parser.add_argument(
@@ -62,8 +63,7 @@ def run(args: Namespace) -> int:
     outputs = [name for name in _OUTPUTS if getattr(args, name)]
     earlier: Earlier = "resume" if args.resume else "overwrite" if args.overwrite else "refuse"
     sources = find_sources(args.paths)
-    is_long = len(sources) >= 2 * _AT_ONCE or any(source.is_video for source in sources)
-    locator = locator_from(args, _AT_ONCE if is_long else 1)
+    locator = locator_from(args, sum(math.inf if source.is_video else 1 for source in sources))
     settings = Settings(dict(locator.identity, fast=args.fast), args.region, args.stride)
     with claim(args.out, sources, outputs, earlier) as destination:
         try:
@@ -94,6 +94,12 @@ def _print_counts(results: Iterable[Any]) -> int:
         with naming("standard output"):
             print("\t".join(str(column) for column in columns if column is not None), flush=True)
     return failures
+
+
+def _path(text: str) -> Path:
+    if is_url(text):
+        raise ArgumentTypeError(f"{text} is a URL. Download the file, or `mmdpd watch` the stream")
+    return Path(text)
 
 
 def _polygon(text: str) -> list[list[float]]:

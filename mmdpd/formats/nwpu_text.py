@@ -58,7 +58,10 @@ def format_line(image_id: str, heads: Heads) -> str:
 
 
 def _read_lines(path: Path) -> dict[str, _Line]:
-    table = Table(path, decode(path, read_bytes(Path(path))))
+    text = decode(path, read_bytes(Path(path)))
+    if text.startswith("{"):
+        raise FileError(path, None, "is JSON. `mmdpd predict --nwpu` writes the text to score.")
+    table = Table(path, text)
     lines: dict[str, _Line] = {}
     for number, (name, *cells) in table.data_rows():
         try:

@@ -26,4 +26,4 @@ def evaluate(locator: Locator, dataset: HeadDataset, show_dir: Path | None) -> d
             save_picture(show_dir / picture_name(scene.name), picture)
         return dict(scores=heads)
 
-    return score_dataset(dataset, predict)["scores"]
+    return score_dataset(dataset, predict, locator.each)["scores"]

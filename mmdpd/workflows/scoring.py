@@ -32,18 +32,25 @@ def score_scenes[Name](
     count: int,
     radius: Radius | None,
     predict: Callable[[Scene], Mapping[Name, Heads]],
+    each: Callable[..., Iterable[Any]] = map,
 ) -> dict[Name, dict[str, Any]]:
-    """The scores of each prediction that `predict` makes, over about `count` scenes."""
+    """The scores of each prediction that `predict` makes, over about `count` scenes.
+
+    `each` is `map`, or a locator's, which takes several scenes at once.
+    """
     metrics: dict[Name, Any] = defaultdict(lambda: CrowdLocalizationMetric(radius=radius))
     with progress_bar() as bar:
-        for scene in bar.track(scenes, count, description="Scoring"):
-            for name, heads in predict(scene).items():
-                metrics[name].process(None, [dict(pred_heads=heads, gt_heads=scene.truth)])
+        results = each(lambda scene: (scene.truth, predict(scene)), scenes)
+        for truth, predictions in bar.track(results, count, description="Scoring"):
+            for name, heads in predictions.items():
+                metrics[name].process(None, [dict(pred_heads=heads, gt_heads=truth)])
     return {name: metric.compute_metrics(metric.results) for name, metric in metrics.items()}
 
 
 def score_dataset[Name](
-    dataset: HeadDataset, predict: Callable[[Scene], Mapping[Name, Heads]]
+    dataset: HeadDataset,
+    predict: Callable[[Scene], Mapping[Name, Heads]],
+    each: Callable[..., Iterable[Any]] = map,
 ) -> dict[Name, dict[str, Any]]:
-    scores = score_scenes(scenes_of(dataset), len(dataset), dataset.radius, predict)
-    return {name: {**each, "radius": dataset.radius} for name, each in scores.items()}
+    scores = score_scenes(scenes_of(dataset), len(dataset), dataset.radius, predict, each)
+    return {name: {**found, "radius": dataset.radius} for name, found in scores.items()}

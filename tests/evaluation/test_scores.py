@@ -126,6 +126,7 @@ def test_known_scores_come_out_exactly(mmdpd, real_data, predictions, truth, rad
         ("1 1 5 5", "1 1 5 5 4 8 1\n2 0", (), 1, "p.txt: has no line for 1"),
         ("1 0\n2 0", "1 0", (), 1, "t.txt: has no line for 1"),
         ("1 1 5 5", "1 1 5 5", (), 1, "t.txt: heads without a size have no large radius"),
+        ('{"image": "1.jpg", "count": 0}', "1 0", (), 1, "p.txt: is JSON. `mmdpd predict --nwpu`"),
         ("1 0", "1 0", ("--radius", "nan"), 2, "not large, small or a number"),
     ],
 )

@@ -4,6 +4,7 @@ import json
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -32,6 +33,17 @@ def test_predict_gives_each_image_its_own_heads_in_order(mmdpd):
     expected = [pytest.approx(alone(scene).scores.tolist(), abs=1e-3) for scene in SCENES]
     assert any(json.loads(line)["count"] for line in lines)
     assert [json.loads(line)["scores"] for line in lines] == expected
+
+
+def test_evaluate_scores_each_image_against_its_own_labels(mmdpd):
+    alone = Locator("general", "cpu")
+    for number, scene in enumerate(SCENES):
+        Image.fromarray(scene).save(f"{number}.png")
+        np.savetxt(f"{number}.csv", alone(scene).points, "%.2f", ",", header="x,y", comments="")
+
+    scores = json.loads(mmdpd("evaluate", ".", "--json", "--model", "general").out)
+
+    assert (scores["images"], scores["f1"]) == (len(SCENES), 100)
 
 
 def test_each_reads_little_ahead_and_leaves_the_locator_whole():

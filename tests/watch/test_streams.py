@@ -264,7 +264,7 @@ def test_an_address_is_shown_without_its_secrets(url, shown):
 
 
 @pytest.mark.parametrize(
-    "call", ["watch a.mp4 URL", "watch a.mp4 --camera URL", "URL", "report URL"]
+    "call", ["watch a.mp4 URL", "watch a.mp4 --camera URL", "URL", "report URL", "predict URL"]
 )
 def test_a_url_in_the_wrong_place_is_not_echoed(mmdpd, call):
     done = mmdpd(*call.replace("URL", f"rtsp://admin:{PASSWORD}@127.0.0.1/gate").split())

@@ -47,6 +47,8 @@ def test_a_clip_gives_counts_events_and_tracks(watching, clip):
     tracks = np.loadtxt("out/tracks.txt", delimiter=",")
     assert tracks.shape == (181, 10)
     assert tracks[0] == pytest.approx([1, 1, 126, 16, 8, 8, 0.9, -1, -1, -1], abs=0.3)
+    assert "Frames counted: 100. In view: 1.8 on average, and 2 at most." in done.err
+    assert "no new frames" in watching(clip, "--start", START).err
 
 
 def test_python_gives_the_same_and_converts_to_supervision(watching, clip):

@@ -80,7 +80,7 @@ def test_the_advice_to_label_drafts_works_when_followed(report, mmdpd, quick):
     shutil.copytree(report.parent / "bare", "bare", ignore=shutil.ignore_patterns("[2-5].png"))
     step, _ = json.loads((report / "report.json").read_text())["runs"][2]["next_steps"]
     assert mmdpd(*shlex.split(step["command"])[1:]).code == 0
-    Path("drafts/labelme/1.json").unlink()
+    next(Path().glob("drafts-bare*/labelme/1.json")).unlink()
     options = re.search("again with (.*)[.]", step["reason"])[1].split()
     scores = json.loads(mmdpd("evaluate", "bare", "--json", *options, *quick).out)
     assert (scores["images"], scores["f1"]) == (1, 100)
@@ -147,6 +147,20 @@ def test_the_next_steps_are_commands_that_keep_the_users_options():
     assert (cut.paths, cut.min_score) == ([domain.path], 0.2)
     assert (tune.folder, tune.classes, tune.unlabelled) == (domain.path, options["classes"], "skip")
     assert next_steps(dict(run, scores=dict(f1=95, tp=9, fn=0)), domain, "shha") == []
+
+
+def test_the_next_steps_for_two_videos_draft_few_frames_and_write_apart():
+    domains = [
+        Domain(name, [Path(name)], list, 6000, path=Path(name)) for name in ("a.mp4", "b.mp4")
+    ]
+    steps = [
+        _parser().parse_args(shlex.split(step["command"])[1:])
+        for domain in domains
+        for model in ("shha", "my.safetensors")
+        for step in next_steps({}, domain, model)
+    ]
+    assert len({step.out for step in steps}) == len(steps) == 8
+    assert steps[0].stride == 300
 
 
 def test_models_stand_side_by_side_where_they_differ_most():

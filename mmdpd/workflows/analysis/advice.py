@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from mmdpd.formats.labels.layout import is_image_name
@@ -10,6 +11,7 @@ from mmdpd.workflows.analysis.domains import Domain
 
 _WORTH_A_CHANGE = 1  # Points of F1.
 _GOOD_F1 = 90
+_DRAFTS = 20
 
 
 def next_steps(run: dict[str, Any], domain: Domain, model: str) -> list[dict[str, str]]:
@@ -17,7 +19,10 @@ def next_steps(run: dict[str, Any], domain: Domain, model: str) -> list[dict[str
     if domain.path is None:  # A public set is for scoring, and nothing is fitted to it.
         return []
     steps = []
-    for reason, verb, *options in _with_labels(run) if "scores" in run else _without_labels(domain):
+    # So that the steps for one camera and model don't refuse to replace another's results.
+    name = "-".join([domain.path.absolute().stem, *[Path(model).stem] * (model != DEFAULT)])
+    advice = _with_labels(run, name) if "scores" in run else _without_labels(domain, name)
+    for reason, verb, *options in advice:
         if verb == "finetune":
             options += _as_flags(domain.label_options)
         if model != DEFAULT:
@@ -27,7 +32,7 @@ def next_steps(run: dict[str, Any], domain: Domain, model: str) -> list[dict[str
     return steps
 
 
-def _with_labels(run: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+def _with_labels(run: dict[str, Any], name: str) -> Iterator[tuple[str, ...]]:
     scores = run["scores"]
     best = max(run["precision_recall"], key=_f1, default=None)
     if best and _f1(best) >= scores["f1"] + _WORTH_A_CHANGE:
@@ -38,20 +43,22 @@ def _with_labels(run: dict[str, Any]) -> Iterator[tuple[str, ...]]:
         yield reason, "predict", "--min-score", f"{best['score']:g}"
     if scores["tp"] + scores["fn"] and scores["f1"] < _GOOD_F1:
         reason = "Fine-tune on these labels, and score the result on other images."
-        yield reason, "finetune", "--out", "tuned.safetensors"
+        yield reason, "finetune", "--out", f"tuned-{name}.safetensors"
 
 
-def _without_labels(domain: Domain) -> Iterator[tuple[str, ...]]:
-    # A video's drafts come with their frames.
-    has_photos = any(is_image_name(path.name) for path in domain.paths)
-    again = "again with --labels drafts/labelme" if has_photos else "drafts/labelme with"
+def _without_labels(domain: Domain, name: str) -> Iterator[tuple[str, ...]]:
+    drafts = shlex.quote(f"drafts-{name}/labelme")
+    if any(is_image_name(path.name) for path in domain.paths):
+        again, options = f"again with --labels {drafts}", []
+    else:  # A video's drafts come with their frames.
+        again, options = f"{drafts} with", ["--stride", str(max(1, domain.available // _DRAFTS))]
     reason = (
-        "To learn what fails, correct some 20 of these drafts in LabelMe and delete the other JSON "
-        f"files. Then analyze {again} --unlabelled skip."
+        f"To learn what fails, correct some {_DRAFTS} of these drafts in LabelMe and delete the "
+        f"other JSON files. Then analyze {again} --unlabelled skip."
     )
-    yield reason, "predict", "--labelme", "--out", "drafts"
+    yield reason, "predict", "--labelme", *options, "--out", f"drafts-{name}"
     reason = "If this is one fixed camera, adapt the model to it. That needs no labels."
-    yield reason, "adapt", "--out", "adapted.safetensors"
+    yield reason, "adapt", "--out", f"adapted-{name}.safetensors"
 
 
 def _as_flags(options: dict[str, Any]) -> Iterator[str]:

@@ -60,7 +60,7 @@ def make_tables(results: Sequence[Result], targets: Sequence[str]) -> Iterator[T
     header += [
         f"{name} {column}" for name in targets for column in ("F1", "P / R", "best", "split")
     ]
-    header += ["Mean F1", "Mean best", "Mean split", "Threshold"]
+    header += ["Mean F1", "Mean best", "Mean split"] * (len(targets) > 1) + ["Threshold"]
     for base, runs in by_base(r for r in results if set(targets) <= r.targets.keys()).items():
         _check_alike([run for seeds in runs.values() for run in seeds], targets)
         on_base = f", on {base}" if base else ""
@@ -109,8 +109,9 @@ def _row(name: str, seeds: list[Result], targets: Sequence[str]) -> list[str]:
         precision, recall = (fmean(by_seed("scores", s, [target])) for s in ("precision", "recall"))
         f1, split = (spread(by_seed(decoder, "f1", [target])) for decoder in ("scores", "split"))
         row += [f1, f"{precision:.1f} / {recall:.1f}", best([target]), split]
-    f1, split = (spread(by_seed(decoder, "f1", targets)) for decoder in ("scores", "split"))
-    row += [f1, best(targets), split]
+    if len(targets) > 1:
+        f1, split = (spread(by_seed(decoder, "f1", targets)) for decoder in ("scores", "split"))
+        row += [f1, best(targets), split]
     logged = [[point["threshold"] for point in run.curve if "threshold" in point] for run in seeds]
     return [*row, f"{fmean(values[-1] for values in logged):.2f}" if all(logged) else "-"]
 

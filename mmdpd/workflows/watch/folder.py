@@ -1,6 +1,8 @@
 """Watching into a folder: a new one, or one that an earlier run of the same camera left."""
 
+import logging
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -11,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from mmdpd.errors import InputError
+from mmdpd.errors import SUMMARY, InputError
 from mmdpd.formats.camera import Camera
 from mmdpd.formats.files import is_result, mark_as_results
 from mmdpd.monitoring.monitor import Event
@@ -100,15 +102,26 @@ def watch_into(
                 recorder.earlier,
                 keep_pixels=False,
             )
+            frames_by_count: Counter[int] = Counter()
             for news in watcher.run(duration, should_stop):
                 if isinstance(news, WatchedFrame):
                     recorder.write(news)
+                    frames_by_count[len(news.ids)] += 1
                     done = news.index // feed.stride + 1
                     bar.update(task, completed=done, description=f"{len(news.ids)} in view")
                     yield from news.events
                 else:
                     recorder.note(news)
                     yield news
+    logging.getLogger(SUMMARY).warning(_summary(frames_by_count))
+
+
+def _summary(frames_by_count: Counter[int]) -> str:
+    if not (frames := frames_by_count.total()):
+        return "There were no new frames to count."
+    mean = sum(count * n for count, n in frames_by_count.items()) / frames
+    most = max(frames_by_count)
+    return f"Frames counted: {frames:,}. In view: {mean:.1f} on average, and {most} at most."
 
 
 def _has_counts(folder: Path) -> bool:
