@@ -4,13 +4,16 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 DEMO := work_dirs/demo
 
-.PHONY: install demo docs quick test
+# Bytecode is compiled on first use, and kept: most of what is installed is never imported.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: install demo docs lint quick test
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml .python-version
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[dev]"
 # mmcv asks for the OpenCV that needs libGL, which slim servers lack. This one takes its place.
 	$(BIN)/pip install --quiet --force-reinstall --no-deps opencv-python-headless
 	touch $@
@@ -27,8 +30,11 @@ docs: install
 quick: install
 	$(PYTEST) -m "not slow"
 
-test: install docs
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+test: install
+	$(MAKE) --jobs 2 lint docs
 	$(PYTEST)

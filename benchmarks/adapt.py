@@ -1,20 +1,21 @@
 """Adaptation of a model to three cameras, each scored on frames that it has not seen.
 
 Needs ShanghaiTech, Mall and SCUT-HEAD under $MMDPD_DATA. Models are kept in the work dir, so a
-second run only scores them.
+second run only scores them. --record puts the rows into docs/results.md.
 """
 
-import sys
 import time
 from argparse import ArgumentParser
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from tables import report, score_cells
 
 from mmdpd import Locator
 from mmdpd.cli import main as mmdpd
 from mmdpd.config import load_config
 from mmdpd.engine.testing import build_dataset
-from mmdpd.formats.markdown import markdown_table
 from mmdpd.process import tune_process
 from mmdpd.runtime.model_file import ModelFile
 from mmdpd.workflows.evaluate import evaluate
@@ -40,6 +41,7 @@ ADAPT_FLAGS = dict(
     adapt=[],
     adapt_leco=["--leco"],
     adapt_keep_still=["--keep-still"],
+    adapt_teacher=["--teacher", "large"],
 )
 ROWS = ["none", "bn", *WITH_SOURCE, *ADAPT_FLAGS]
 # The `shha` model's recipe, briefly and gently.
@@ -78,26 +80,24 @@ def main():
     parser.add_argument("--cameras", nargs="+", choices=CAMERAS, default=list(CAMERAS))
     parser.add_argument("--fast", action="store_true", help="score as `predict --fast` does")
     parser.add_argument("--work-dir", type=Path, default=Path("work_dirs/adapt"))
+    parser.add_argument("--every", type=int, default=1, help="score every Nth image")
+    parser.add_argument("--record", action="store_true")
     args = parser.parse_args()
     tune_process()
-    datasets = {camera: build_dataset(CAMERAS[camera][1]) for camera in args.cameras}
-    table = [["F1 (precision / recall)", *datasets]]
-    for row in args.rows:
-        table.append([row])
-        for camera, dataset in datasets.items():
-            path = (
-                None
-                if row == "none"
-                else args.work_dir / f"{args.model}_{camera}_{row}.safetensors"
-            )
-            if path and not path.exists():
-                start = time.perf_counter()
-                write_model(args.model, row, CAMERAS[camera][0], path)
-                print(f"{path}: made in {time.perf_counter() - start:.0f} s", file=sys.stderr)
-            scores = evaluate(Locator(path or args.model, fast=args.fast), dataset, None)
-            table[-1].append("{f1:.2f} ({precision:.0f} / {recall:.0f})".format(**scores))
-        print(*table[-1], file=sys.stderr)
-    print(markdown_table(table))
+    for camera, row in product(args.cameras, args.rows):
+        frames, scored = CAMERAS[camera]
+        path, took = args.work_dir / f"{args.model}_{camera}_{row}.safetensors", {}
+        if row != "none" and not path.exists():
+            start = time.perf_counter()
+            write_model(args.model, row, frames, path)
+            took = dict(Minutes=f"{(time.perf_counter() - start) / 60:.1f}")
+        dataset = build_dataset(scored)
+        dataset.get_subset_(list(range(0, len(dataset), args.every)))
+        locator = Locator(args.model if row == "none" else path, fast=args.fast)
+        model = f"`{args.model}{' --fast' * args.fast}`"
+        cells = score_cells(evaluate(locator, dataset, None))
+        names = dict(Camera=f"`{camera}`", Model=model, Row=f"`{row}`")
+        report("adapt", names | cells | took, 3, args.record)
 
 
 if __name__ == "__main__":

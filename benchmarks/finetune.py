@@ -1,17 +1,20 @@
 """The gain from fine-tuning on 20 labelled images of a camera, scored on its other images.
 
-Needs Mall and SCUT-HEAD under $MMDPD_DATA. Its arguments are passed on to `mmdpd finetune`.
+Needs Mall and SCUT-HEAD under $MMDPD_DATA. --record puts the rows into docs/results.md.
 """
 
 import json
 import subprocess
 import sys
 import time
+from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from tables import report, score_cells
 
+from mmdpd.config import load_config
 from mmdpd.datasets.benchmarks import MallDataset, SCUTHeadDataset
 
 LABELLED = 20
@@ -22,10 +25,11 @@ def mmdpd(*arguments):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
 
 
-def write_folders(dataset, root):
-    """Evenly spaced images go to `train`, and all the others to `test`."""
-    chosen = np.linspace(0, len(dataset) - 1, LABELLED).round()
-    for index in range(len(dataset)):
+def write_folders(dataset, root, every):
+    """Evenly spaced images go to `train`, and every Nth of the others to `test`."""
+    chosen = np.linspace(0, len(dataset) - 1, LABELLED).round().astype(int).tolist()
+    others = [index for index in range(len(dataset)) if index not in chosen]
+    for index in chosen + others[::every]:
         entry = dataset.get_data_info(index)
         image = root / ("train" if index in chosen else "test") / entry["img_path"].name
         image.parent.mkdir(exist_ok=True)
@@ -37,22 +41,26 @@ def write_folders(dataset, root):
 
 
 def main():
-    for name, dataset in (
-        ("Mall train", MallDataset("trainval")),
-        ("SCUT-HEAD", SCUTHeadDataset()),
-    ):
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--every", type=int, default=1, help="score every Nth image")
+    parser.add_argument("--record", action="store_true")
+    args = parser.parse_args()
+    scut = SCUTHeadDataset(only=load_config("shipped/general").scut_development)
+    for name, dataset in (("Mall train", MallDataset("trainval")), ("SCUT-HEAD", scut)):
         with TemporaryDirectory() as folder:
             root = Path(folder)
-            write_folders(dataset, root)
+            write_folders(dataset, root, args.every)
             start = time.perf_counter()
-            mmdpd("finetune", root / "train", "--out", root / "tuned", *sys.argv[1:])
-            minutes = (time.perf_counter() - start) / 60
-            score = ("evaluate", root / "test", "--radius", dataset.radius, "--json")
-            before, after = (
-                json.loads(mmdpd(*score, *model))["f1"]
-                for model in ([], ["--model", root / "tuned"])
-            )
-        print(f"{name}: F1 {before:.1f} to {after:.1f} in {minutes:.1f} min", flush=True)
+            mmdpd("finetune", root / "train", "--out", root / "tuned")
+            minutes = f"{(time.perf_counter() - start) / 60:.1f}"
+            score = ("evaluate", root / "test", "--radius", dataset.radius, "--json", "--model")
+            for title, model, took in (
+                ("as shipped", "general", ""),
+                ("tuned", root / "tuned", minutes),
+            ):
+                scores = json.loads(mmdpd(*score, model))
+                row = {"Set": name, "Model": title, **score_cells(scores), "Minutes": took}
+                report("finetune", row, 2, args.record)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,12 @@ def report(table, row, keys=1, record=False):
             page.write_text(text)
 
 
+def score_cells(scores):
+    figures = dict(F1="f1", Precision="precision", Recall="recall", MAE="mae")
+    cells = {title: f"{scores[key]:.1f}" for title, key in figures.items()}
+    return {"Images": str(scores["images"]), **cells, "Bias": f"{scores['bias']:+.1f}"}
+
+
 def with_tables(page):
     def table(found):
         if not (path := RESULTS / f"{found[2]}.json").exists():

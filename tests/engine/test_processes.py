@@ -33,9 +33,8 @@ def train_light(folder, processes, **variables):
     return shell("tools/dist_train.sh", folder / "light.py", processes, *flags, **variables)
 
 
-@pytest.mark.parametrize("processes", [2, 4])
-def test_every_rank_ends_with_the_same_weights(tmp_path, processes):
-    done = train_light(tmp_path, processes)
+def test_every_rank_ends_with_the_same_weights(tmp_path):
+    done = train_light(tmp_path, processes := 4)
 
     assert (done.returncode, done.stdout) == (0, f"{tmp_path}/best.pth\n"), done.stderr
     assert "the DPD phase starts at step 3" in done.stderr

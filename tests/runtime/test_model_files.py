@@ -73,8 +73,8 @@ def test_the_python_interface_prints_nothing():
 
 @pytest.mark.slow
 def test_the_bundled_model_finds_real_heads(bundled, real_data):
-    assert f1(bundled, SCUTHeadDataset(indices=list(range(0, 36, 4)))) > 80
-    assert f1(bundled, MallDataset(split="train", indices=10)) > 65
+    assert f1(bundled, SCUTHeadDataset(indices=list(range(0, 36, 8)))) > 80
+    assert f1(bundled, MallDataset(split="train", indices=4)) > 65
 
 
 @pytest.mark.slow

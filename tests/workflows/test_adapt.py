@@ -270,7 +270,7 @@ def test_the_classification_example_reads_folders_and_lists(tmp_path):
             lines.append(f"source/images/{name}/{n}.png {name}")
     (tmp_path / "list.txt").write_text("\r\n".join(lines) + "\n\n", "utf-8-sig")
     command = [sys.executable, ROOT / "examples/classification/train.py", "source", "list.txt"]
-    flags = "--backbone-weights none --size 32 --batch 8 --steps 70 --methods source cdan+leco"
+    flags = "--backbone-weights none --size 32 --batch 8 --steps 40 --methods source cdan+leco"
 
     done = shell(*command, *flags.split(), cwd=tmp_path)
 

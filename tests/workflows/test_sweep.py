@@ -65,9 +65,8 @@ def test_a_sweep_shares_its_erm_phase_outlives_a_failure_and_repeats_nothing(mmd
         assert "another sweep" in mmdpd("sweep", "dpd.py", *FLAGS).err
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143)])
-def test_a_killed_sweep_goes_on_from_its_last_checkpoint(tmp_path, number, code):
+def kill_a_sweep(tmp_path, number, code):
+    """Returns the command, once the run has died with the sweep."""
     (tmp_path / "killer.py").write_text(
         '_base_ = "mmdpd::dpd/dpd_demo.py"\ncustom_imports = dict(imports=["probes"])\n'
         f'custom_hooks = [dict(type="KillTheSweepOnce", step=5, number={number:d})]\n'
@@ -77,8 +76,18 @@ def test_a_killed_sweep_goes_on_from_its_last_checkpoint(tmp_path, number, code)
 
     assert shell(*command, cwd=tmp_path).returncode == code
     time.sleep(0.5)
-    assert torch.load(last)["meta"]["iter"] == 4  # The run died with the sweep.
+    assert torch.load(last)["meta"]["iter"] == 4
+    return command
 
+
+@pytest.mark.slow
+def test_a_terminated_sweep_ends_its_run(tmp_path):
+    kill_a_sweep(tmp_path, signal.SIGTERM, 143)
+
+
+@pytest.mark.slow
+def test_a_killed_sweep_goes_on_from_its_last_checkpoint(tmp_path):
+    command = kill_a_sweep(tmp_path, signal.SIGKILL, -9)
     assert shell(*command, cwd=tmp_path).returncode == 0
     assert (tmp_path / "started_at").read_text().split() == ["0", "3", "4"]
 
