@@ -11,7 +11,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from tables import report
+from tables import report, score_cells
 
 from mmdpd import Heads, Locator
 from mmdpd.config import load_config
@@ -67,10 +67,8 @@ def target(name, locator, every):
     yield {
         "Set": TITLES[name],
         "Radius": dataset.radius if isinstance(dataset.radius, str) else f"{dataset.radius:g} px",
+        **score_cells(found),
         "Images": f"{len(pairs)} of {len(dataset)}",
-        **{key.capitalize(): f"{found[key]:.1f}" for key in ("f1", "precision", "recall")},
-        "MAE": f"{found['mae']:.1f}",
-        "Bias": f"{found['bias']:+.1f}",
         "Right at 0.7": f"{Verdicts.of(pairs, dataset.radius).share_right(0.6, 0.8):.0%}",
     }
     if dense := [(len(heads), len(truth)) for heads, truth in pairs if len(truth) >= DENSE]:

@@ -54,12 +54,9 @@ def main():
             mmdpd("finetune", root / "train", "--out", root / "tuned")
             minutes = f"{(time.perf_counter() - start) / 60:.1f}"
             score = ("evaluate", root / "test", "--radius", dataset.radius, "--json", "--model")
-            for title, model, took in (
-                ("as shipped", "general", ""),
-                ("tuned", root / "tuned", minutes),
-            ):
-                scores = json.loads(mmdpd(*score, model))
-                row = {"Set": name, "Model": title, **score_cells(scores), "Minutes": took}
+            for model, took in (("general", ""), (root / "tuned", minutes)):
+                cells = score_cells(json.loads(mmdpd(*score, model)))
+                row = {"Set": name, "Model": Path(model).name, **cells, "Minutes": took}
                 report("finetune", row, 2, args.record)
 
 
