@@ -67,19 +67,32 @@ def machine():
 
 
 def plain_photos():
-    """The baseline's cost by number of photos, and its seconds for each after the first."""
-    plain = {n: python(HERE / "plain.py", *Path(f"photos_{n}").glob("*.jpg"))[0] for n in (1, 8)}
-    each = (plain[8].seconds - plain[1].seconds) / 7
-    return plain | {80: plain[8]._replace(seconds=plain[1].seconds + 79 * each)}, each
+    return {n: python(HERE / "plain.py", *Path(f"photos_{n}").glob("*.jpg"))[0] for n in (1, 4)}
 
 
 def predict():
-    plain, each = plain_photos()
-    yield "the baseline, 1 photo", plain[1], None
-    yield "the baseline, 80 photos", plain[80]._replace(note="extrapolated from 1 and 8"), None
+    """A shared machine's speed drifts. So the baseline runs first and last, at its better time."""
     job("write_papers_network")
+    before, rows, after = plain_photos(), list(our_photos()), plain_photos()
+    one, four = min(before, after, key=lambda costs: costs[4]).values()
+    each = (four.seconds - one.seconds) / 3
+
+    def plain(count):
+        return four._replace(seconds=one.seconds + (count - 1) * each)
+
+    drift = f"{before[4].seconds:.3g} s first, {after[4].seconds:.3g} s last"
+    yield "the baseline, 1 photo", one, None
+    yield "the baseline, 4 photos", four._replace(note=drift), None
+    for name, cost, count in rows:
+        baseline = Cost(count * each, 0) if "once started" in name else plain(count)
+        yield name, cost, baseline if count else None
+
+
+def our_photos():
+    """Yields each row's name, its cost, and how many photos the baseline would be given."""
     for count, flags, variables in (
         (1, "", {}),
+        (8, "", {}),
         (80, "", {}),
         (80, "--fast", {}),
         (8, "", FP32),
@@ -90,14 +103,10 @@ def predict():
         cost = cli(f"predict photos_{count} {flags}", **variables)
         name = f"`predict{' ' * bool(flags)}{flags}`" + " in fp32" * bool(variables)
         name = "our own run of the paper's network" if "paper" in flags else name
-        yield f"{name}, {count} photo{'s' * (count > 1)}", cost, plain[count]
-    yield "`predict`, 8 photos", cli("predict photos_8"), plain[8]
-    yield "`Locator`, 8 photos, once started", job("locator", "photos_8"), Cost(8 * each, 0)
-    yield (
-        "`predict`, 8 frames of 640×480",
-        cli("predict", *sorted(DATA.glob("Mall-clip/*.jpg"))[:8]),
-        None,
-    )
+        yield f"{name}, {count} photo{'s' * (count > 1)}", cost, count
+    yield "`Locator`, 8 photos, once started", job("locator", "photos_8"), 8
+    frames = sorted(DATA.glob("Mall-clip/*.jpg"))[:8]
+    yield "`predict`, 8 frames of 640×480", cli("predict", *frames), 0
 
 
 def watch():
@@ -137,10 +146,14 @@ def light_training():
 
 
 def scoring():
-    plain = median_of_five(job, "plain_scoring", *NWPU)
+    """In turns, so that a drift in the machine's speed falls on all three alike."""
+    turns = [
+        (job("plain_scoring", *NWPU), job("scoring", *NWPU), cli("score", *NWPU)) for _ in range(5)
+    ]
+    plain, function, command = (sorted(costs)[2] for costs in zip(*turns, strict=True))
     yield "plain, NWPU val", plain, None
-    yield "`score_files`, NWPU val", median_of_five(job, "scoring", *NWPU), plain
-    yield "`score`, NWPU val, start-up included", median_of_five(cli, "score", *NWPU), plain
+    yield "`score_files`, NWPU val", function, plain
+    yield "`score`, NWPU val, start-up included", command, plain
 
 
 def other_commands():
