@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 DEMO := work_dirs/demo
 
-# Bytecode is compiled on first use, and kept: most of what is installed is never imported.
+# Or each process that a test starts would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo docs lint quick test
@@ -13,7 +13,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml .python-version
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[dev]"
 # mmcv asks for the OpenCV that needs libGL, which slim servers lack. This one takes its place.
 	$(BIN)/pip install --quiet --force-reinstall --no-deps opencv-python-headless
 	touch $@

@@ -1,4 +1,5 @@
 from dataclasses import astuple, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class Calibration:
         return float(_chance((log_odds(chance) - self.shift) / self.slope))
 
 
-def log_odds(chance: np.ndarray | float) -> np.ndarray:
+def log_odds(chance: np.ndarray | float) -> Any:
     with np.errstate(divide="ignore"):
         return np.log(chance) - np.log1p(-chance)
 
