@@ -59,7 +59,7 @@ def format_line(image_id: str, heads: Heads) -> str:
 
 def _read_lines(path: Path) -> dict[str, _Line]:
     text = decode(path, read_bytes(Path(path)))
-    if text.startswith("{"):
+    if text.startswith('{"'):  # An image's id may start with a brace alone.
         raise FileError(path, None, "is JSON. `mmdpd predict --nwpu` writes the text to score.")
     table = Table(path, text)
     lines: dict[str, _Line] = {}

@@ -56,5 +56,5 @@ def log_odds(chance: np.ndarray | float) -> Any:
         return np.log(chance) - np.log1p(-chance)
 
 
-def _chance(log_odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -log_odds))
+def _chance(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))

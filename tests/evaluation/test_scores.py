@@ -138,6 +138,12 @@ def test_score_names_what_is_wrong(mmdpd, tmp_path, predictions, truth, flags, c
     assert message in outcome.err
 
 
+def test_an_id_in_braces_is_not_taken_for_json(mmdpd, tmp_path):
+    (tmp_path / "p.txt").write_text("{3F25-04E0} 1 5 5")
+    outcome = mmdpd("score", "p.txt", "p.txt", "--radius", 8, "--json")
+    assert json.loads(outcome.out)["tp"] == 1
+
+
 def test_score_prints_a_table_and_imports_no_torch(tmp_path):
     (tmp_path / "p.txt").write_text("1 1 5 5")
     (tmp_path / "t.txt").write_text("1 2 5 5 4 8 1 50 50 4 8 2")
