@@ -77,7 +77,7 @@ class Locator:
 
     def __call__(self, image: ImageLike, region: ArrayLike | None = None) -> Heads:
         """The heads, in the upright image's pixels. A `region` is a polygon's x, y corners."""
-        pixels = as_rgb(image)
+        pixels = _pixels_of(image)
         if region is not None:
             check_on_image(region, (pixels.shape[1], pixels.shape[0]), "The image")
         heads = self.pipeline.locate(pixels, self.forward)
@@ -96,7 +96,7 @@ class Locator:
 
     def maps(self, image: ImageLike) -> TileMaps:
         """The `confidence` and `threshold` maps, at most 4,096 pixels on the long side."""
-        return self.pipeline.maps(as_rgb(image), self.forward)
+        return self.pipeline.maps(_pixels_of(image), self.forward)
 
     def fixed_camera(self, min_score: float | None = None) -> FixedCamera:
         """A quicker call for the RGB frames of one camera, in their order.
@@ -112,6 +112,19 @@ class Locator:
         """What results record of the model."""
         digest = hashlib.sha256(self.path.read_bytes()).hexdigest()
         return dict(name=self.name, sha256=digest, min_score=self.pipeline.min_score)
+
+
+def _pixels_of(image: ImageLike) -> np.ndarray:
+    try:
+        return as_rgb(image)
+    except InputError:
+        from mmdpd.formats.containers import is_video  # Only a failure waits for FFmpeg.
+
+        if isinstance(image, str | Path) and Path(image).is_file() and is_video(Path(image)):
+            raise InputError(
+                f"{image}: is a video, and a Locator takes one image. Use mmdpd.watch for it."
+            ) from None
+        raise
 
 
 def _graph_of(model: str | Path | None, device: str | None) -> Path | None:

@@ -9,7 +9,7 @@ import pytest
 import torch
 from PIL import Image
 from runs import shell
-from scenes import write_scenes
+from scenes import write_scenes, write_video
 
 from mmdpd import InputError, Locator
 from mmdpd.config import load_config
@@ -68,6 +68,18 @@ def test_the_default_is_general_with_no_network_and_gives_sizes(tmp_path):
 def test_a_name_that_is_no_model_is_told_the_names():
     with pytest.raises(InputError, match=r"genral: no such model file.*general, large, shha"):
         Locator("genral")
+
+
+def test_a_video_is_told_from_a_damaged_image(general, tmp_path):
+    write_video(tmp_path / "gate.mp4", [SCENE] * 2)
+    for call in (general, general.maps):
+        with pytest.raises(InputError, match=r"gate\.mp4: is a video.*mmdpd\.watch"):
+            call(tmp_path / "gate.mp4")
+    for suffix in (".jpg", ".png"):
+        Image.fromarray(SCENE).save(path := tmp_path / f"cut{suffix}")
+        path.write_bytes(path.read_bytes()[:2000])
+        with pytest.raises(InputError, match=rf"cut\{suffix}: .*damaged"):
+            general(path)
 
 
 def test_min_score_drops_weaker_heads(general):
