@@ -74,6 +74,7 @@ def main():
             result.save(folder / NAME)
     runs = by_base(read_results(KEPT))[None]
     for table, patterns in TABLES.items():
+        (RESULTS / f"{table}.json").unlink(missing_ok=True)  # Or a new row would come last.
         for pattern, published in patterns.items():
             for name in matching(runs, pattern):
                 row = {"Config": f"`{name}`", **dict(cells(runs[name], table == "study_dpd"))}
