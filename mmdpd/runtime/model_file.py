@@ -23,7 +23,6 @@ from mmdpd.runtime.settings import from_metadata, is_onnx, reading, to_metadata
 
 # Settings with which a part would open another file, or import a package.
 _OUTSIDE = {"backbone_weights", "init_cfg", "pretrained", "checkpoint_path", "_scope_"}
-_LEFT_OUT = {*_OUTSIDE, "learning_blocks"}  # Of a model file.
 
 
 @dataclass(frozen=True)
@@ -114,4 +113,4 @@ def _is_registered(name: object, registry: Registry | None) -> bool:
 def _self_contained(setting: Any) -> Any:
     if not isinstance(setting, dict):
         return setting
-    return {key: _self_contained(value) for key, value in setting.items() if key not in _LEFT_OUT}
+    return {key: _self_contained(value) for key, value in setting.items() if key not in _OUTSIDE}

@@ -4,11 +4,8 @@ import torch.nn.functional as F
 from safetensors.torch import save_file
 from torch import nn
 
-from mmdpd.config import load_config
 from mmdpd.models import ContextResNet, DINOv2
 from mmdpd.models.compact import compact, expanded
-from mmdpd.runtime.model_file import ModelFile
-from mmdpd.runtime.names import NAMED
 
 WIDTH = 128
 TINY = dict(type="mmdpd.DINOv2", width=WIDTH, blocks=(1,))
@@ -91,19 +88,6 @@ def test_the_transformer_is_frozen_and_starts_with_no_say():
     network(images)[-1].sum().backward()
     assert network.join[1].weight.grad.any()
     assert all(weight.grad is None for weight in network.context.parameters())
-
-
-@pytest.mark.parametrize(("count", "learning"), [(0, []), (2, [1, 2]), (5, [0, 1, 2])])
-def test_only_the_last_blocks_learn(count, learning):
-    network = DINOv2(WIDTH, (3,), learning_blocks=count)
-    names = [name for name, weight in network.named_parameters() if weight.requires_grad]
-    assert {name.rsplit(".", 2)[0] for name in names} == {f"blocks.{n}" for n in learning}
-
-
-def test_blocks_that_learned_are_frozen_in_a_model_file():
-    config = load_config("general", {"model.locator.backbone.context.learning_blocks": 4})
-    network = ModelFile.from_run(config, NAMED["general"]).build()
-    assert not any(weight.requires_grad for weight in network.backbone.context.parameters())
 
 
 def test_frozen_linear_layers_are_stored_in_8_bits_and_lose_no_more_when_stored_again():

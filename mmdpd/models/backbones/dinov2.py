@@ -1,4 +1,4 @@
-"""DINOv2 (Oquab et al., 2023), for the wide context that tells a head from a button."""
+"""DINOv2 (Oquab et al., 2023), frozen, for the wide context that tells a head from a button."""
 
 from collections.abc import Sequence
 
@@ -23,15 +23,10 @@ class DINOv2(nn.Module):
         width: 384 for the small model, and 768 for the base.
         blocks: Those whose outputs are wanted, from 1. Later ones are not built.
         pretrained: A file or a Hugging Face repository, in the makers' format.
-        learning_blocks: How many of the last blocks learn. In a model file, all are frozen.
     """
 
     def __init__(
-        self,
-        width: int = 384,
-        blocks: Sequence[int] = (4, 8, 12),
-        pretrained: str | None = None,
-        learning_blocks: int = 0,
+        self, width: int = 384, blocks: Sequence[int] = (4, 8, 12), pretrained: str | None = None
     ) -> None:
         super().__init__()
         self.wanted, self.pretrained, self.channels = blocks, pretrained, width * len(blocks)
@@ -41,7 +36,6 @@ class DINOv2(nn.Module):
         self.blocks = nn.ModuleList(_Block(width) for _ in range(max(blocks)))
         self.norm = nn.LayerNorm(width, 1e-6)
         self.requires_grad_(False)
-        self.blocks[::-1][:learning_blocks].requires_grad_()
 
     def init_weights(self) -> None:
         if self.pretrained:
