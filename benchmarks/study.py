@@ -64,11 +64,18 @@ def cells(seeds, in_full):
         yield "Uncertainty", f"{fmean(target['uncertainty'] for target in shhb):.3f}"
 
 
+def report_demo(result):
+    scores = {name.title(): f"{each['scores']['f1']:.1f}" for name, each in result.targets.items()}
+    report("study_demo", {"Config": f"`{result.config}`", **scores}, record=True)
+
+
 def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     for result in read_results(parser.parse_args().folder):
-        if result.base is None and "shhb" in result.targets:
+        if result.config.endswith("_demo"):
+            report_demo(result)
+        elif result.base is None and "shhb" in result.targets:
             folder = KEPT / "runs" / result.config / f"seed_{result.seed}"
             folder.mkdir(parents=True, exist_ok=True)
             result.save(folder / NAME)
