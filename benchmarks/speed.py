@@ -73,7 +73,11 @@ def plain_photos():
 def predict():
     """A shared machine's speed drifts. So the baseline runs first and last, at its better time."""
     job("write_papers_network")
-    before, rows, after = plain_photos(), list(our_photos()), plain_photos()
+    before = plain_photos()
+    rows = list(our_photos())
+    started = job("locator", "photos_8")
+    small = cli("predict", *sorted(DATA.glob("Mall-clip/*.jpg"))[:8])
+    after = plain_photos()
     one, four = min(before, after, key=lambda costs: costs[4]).values()
     each = (four.seconds - one.seconds) / 3
 
@@ -84,12 +88,13 @@ def predict():
     yield "the baseline, 1 photo", one, None
     yield "the baseline, 4 photos", four._replace(note=drift), None
     for name, cost, count in rows:
-        baseline = Cost(count * each, 0) if "once started" in name else plain(count)
-        yield name, cost, baseline if count else None
+        yield name, cost, plain(count)
+    yield "`Locator`, 8 photos, once started", started, Cost(8 * each, 0)
+    yield "`predict`, 8 frames of 640×480", small, None
 
 
 def our_photos():
-    """Yields each row's name, its cost, and how many photos the baseline would be given."""
+    """Yields each command's name, its cost, and its number of photos."""
     for count, flags, variables in (
         (1, "", {}),
         (8, "", {}),
@@ -104,9 +109,6 @@ def our_photos():
         name = f"`predict{' ' * bool(flags)}{flags}`" + " in fp32" * bool(variables)
         name = "our own run of the paper's network" if "paper" in flags else name
         yield f"{name}, {count} photo{'s' * (count > 1)}", cost, count
-    yield "`Locator`, 8 photos, once started", job("locator", "photos_8"), 8
-    frames = sorted(DATA.glob("Mall-clip/*.jpg"))[:8]
-    yield "`predict`, 8 frames of 640×480", cli("predict", *frames), 0
 
 
 def watch():
