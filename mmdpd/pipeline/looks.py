@@ -26,14 +26,14 @@ class Looks:
 
     def __init__(self, locate: Callable[[np.ndarray], Heads], rate: float = LOOKS) -> None:
         self.locate, self.rate = locate, rate
-        self.time, self.heads = -math.inf, Heads.empty()
+        self.time, self.looked_at, self.heads = -math.inf, -math.inf, Heads.empty()
         self.grey: np.ndarray = np.empty((0, 0))
 
     def __call__(self, time: float, image: np.ndarray) -> Heads:
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         # By the clock, so that a run that goes on looks at the frames that an unbroken one would.
         if time - self.time > _LONGEST_STEP or self._turn(time) != self._turn(self.time):
-            self.heads = self.locate(image)
+            self.heads, self.looked_at = self.locate(image), time
         else:
             self.heads = carried(self.heads, self.grey, grey)
         self.time, self.grey = time, grey

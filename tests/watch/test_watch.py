@@ -219,3 +219,23 @@ def test_the_walkthrough(watching, mmdpd, clip, monkeypatch, capsys):
     assert len(capsys.readouterr().out.splitlines()) == len(counts("monday")) == 100
     assert [event["direction"] for event in events("monday")] == ["in", "out"]
     assert "<h1>Platform 2</h1>" in Path("monday/report.html").read_text()
+
+
+def time_lapse(heads):
+    """Six seconds at 10 frames a second, in which nobody is near where they were before."""
+    places = np.random.default_rng(0).uniform(8, np.subtract(SIZE, 8), (60, heads, 2))
+    return write_video(Path("lapse.mp4"), [dots(each, SIZE, 4) for each in places], rate=10)
+
+
+def test_a_time_lapse_is_refused_and_counted_right_at_its_true_rate(watching):
+    as_played = watching(time_lapse(3))
+    at_true_rate = watching("lapse.mp4", "--fps", 0.1, "--out", "true")
+
+    assert as_played.code == 1 and "lapse.mp4: most heads move too far" in as_played.err
+    assert at_true_rate.code == 0
+    assert np.median([int(row["count"]) for row in counts("true")]) == 3
+
+
+def test_lone_false_heads_and_a_stated_rate_are_not_taken_for_a_time_lapse(watching):
+    assert watching(time_lapse(1)).code == 0
+    assert watching(time_lapse(3), "--fps", 10, "--out", "stated").code == 0

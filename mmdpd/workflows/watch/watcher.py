@@ -16,6 +16,7 @@ from mmdpd.errors import InputError
 from mmdpd.formats.camera import Camera
 from mmdpd.formats.camera_file import read_camera
 from mmdpd.heads import Heads
+from mmdpd.monitoring.losses import Losses
 from mmdpd.monitoring.monitor import Event, Monitor
 from mmdpd.monitoring.tracker import FAINT, People, Tracker
 from mmdpd.pipeline.looks import LOOKS, Looks
@@ -105,6 +106,7 @@ class Watcher:
         min_score = locator.pipeline.min_score
         self.locate = Looks(locator.fixed_camera(FAINT * min_score), looks)
         self.tracker, self.monitor = Tracker(min_score, camera.size_wh), Monitor(camera)
+        self.losses = Losses()
         self.waiting: deque[Shot] = deque()
         self.old_ids: dict[int, int] = {}
         self.index, self.until, self.step = self.earlier.index, self.earlier.until, math.inf
@@ -124,7 +126,10 @@ class Watcher:
                         shot if self.keep_pixels else replace(shot, pixels=_NO_PIXELS)
                     )
                     heads = self.locate(shot.time, shot.pixels)
+                    if self.locate.looked_at == shot.time:
+                        self.losses.look(shot.index, len(heads.scoring(self.tracker.min_score)))
                     yield from self._count(self.tracker.update(shot.time, heads))
+                    self._check_times()
                 else:
                     yield from self._count(self.tracker.finish())
                     logger.warning("%s: lost (%s). Connecting again.", self.feed.name, shot)
@@ -134,6 +139,7 @@ class Watcher:
             yield from self._count(self.tracker.finish())
             raise
         yield from self._count(self.tracker.finish())
+        self._check_times()
         if self.absence and self.start:
             yield self._gap(time.time() - self.start.timestamp())
 
@@ -160,6 +166,7 @@ class Watcher:
     def _count(self, decided: list[People]) -> Iterator[WatchedFrame]:
         for people in decided:
             shot = self.waiting.popleft()
+            self.losses.count(shot.index, len(people.ids))
             if shot.index <= self.earlier.index:
                 self._repeat(shot, people)
                 continue
@@ -185,6 +192,16 @@ class Watcher:
                 zones,
                 gaps + [self._stamped(event, shot.time) for event in events],
                 shot.pixels,
+            )
+
+    def _check_times(self) -> None:
+        """A stated rate is trusted, and so is a live source's clock."""
+        if self.losses.are_most() and not (self.feed.fps or self.feed.is_live):
+            raise InputError(
+                f"{self.feed.name}: most heads move too far between frames to be followed, so the "
+                "counts are too low. If it is a time-lapse, start again with the rate at which it "
+                "was taken, such as --fps 0.1 for a frame every 10 seconds. If the camera moves, "
+                "use `mmdpd predict`."
             )
 
     def _repeat(self, shot: Shot, people: People) -> None:
