@@ -160,7 +160,7 @@ def main():
         measure = CHECKS.get(name) or partial(target, name)
         for row in measure(locator, args.every):
             if isinstance(row, dict):
-                table = "shha_scores" if locator.name == "shha" else "scores"
+                table = "shha_scores" if "shha" in locator.name else "scores"
                 report(table, {"Set": None, "Model": model, **row}, 2, args.record)
             else:
                 report("checks", {"Check": row[0], model: row[1]}, 1, args.record)

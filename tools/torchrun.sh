@@ -8,8 +8,7 @@ if [[ ! $processes =~ ^([0-9]+|auto|cpu|gpu)$ ]]; then
     echo "'$processes' is no number of processes. Give that before any option." >&2
     exit 2
 fi
-# What torchrun and mmengine would set themselves, with a warning from each process.
-export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1} MKL_NUM_THREADS=${MKL_NUM_THREADS:-1}
+export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1} # Or torchrun does, with a warning.
 
 if [[ ${NNODES:-1} == 1 && -z ${PORT:-}${MASTER_PORT:-} ]]; then
     meeting=(--standalone --local-addr 127.0.0.1) # On a free port, so that runs can share a machine.

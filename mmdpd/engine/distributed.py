@@ -67,6 +67,8 @@ def _as_under_torchrun(launcher: str, port: int | None) -> None:
     if not all(name in os.environ for name in names):
         raise InputError(f"--launcher {launcher} is for processes that {program} has started.")
     os.environ.update(zip(_VARIABLES, [os.environ[name] for name in names], strict=True))
+    for threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(threads, "1")  # Or mmengine does, with a warning from each process.
     if launcher != "pytorch":
         os.environ["MASTER_PORT"] = str(port or os.environ.get("MASTER_PORT", 29500))
         os.environ["MASTER_ADDR"] = os.environ.get("MASTER_ADDR") or _first_node(launcher)

@@ -45,8 +45,10 @@ def environment(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("error:Setting .*_NUM_THREADS")
 @pytest.mark.parametrize("launcher", LONE_RANK)
 def test_each_launcher_trains_with_the_configs_dist_cfg(launcher, tmp_path, port, caplog):
+    os.environ.pop("MKL_NUM_THREADS", None)
     os.environ.update(LONE_RANK[launcher], MASTER_PORT=str(port if launcher == "pytorch" else 1))
     options = {"env_cfg.dist_cfg": dict(backend="nccl", port=port, timeout=77)}
     config = tiny_config(tmp_path / "run", **options, **{"train_cfg.max_iters": 1})
