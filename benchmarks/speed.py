@@ -87,14 +87,17 @@ def predict():
     drift = f"{before[4].seconds:.3g} s first, {after[4].seconds:.3g} s last"
     yield "the baseline, 1 photo", one, None
     yield "the baseline, 4 photos", four._replace(note=drift), None
+    _, tuned, tuned_count = rows[-1]
     for name, cost, count in rows:
+        if count == tuned_count and cost is not tuned:
+            cost = cost._replace(note=f"{tuned.seconds / cost.seconds:.1f}× our own run")
         yield name, cost, plain(count)
     yield "`Locator`, 8 photos, once started", started, Cost(8 * each, 0)
     yield "`predict`, 8 frames of 640×480", small, None
 
 
 def our_photos():
-    """Yields each command's name, its cost, and its number of photos."""
+    """Yields each command's name, cost and number of photos. The paper's network comes last."""
     for count, flags, variables in (
         (1, "", {}),
         (8, "", {}),
