@@ -13,20 +13,22 @@ from mmdpd import Heads, Locator
 from mmdpd.config import load_config
 from mmdpd.datasets.masks import head_extents
 from mmdpd.engine.testing import build_dataset
-from mmdpd.evaluation.reliability import Verdicts, best_min_score, fit_calibration
+from mmdpd.evaluation.reliability import Searched, Verdicts, best_min_score, fit_calibration
+from mmdpd.pipeline.calibration import Calibration
 from mmdpd.process import tune_process
 
 LEAST_RADIUS = 8
 
 
-def candidates(locator: Locator, dataset: dict) -> list[tuple[Heads, Heads]]:
-    """Each image's candidates and true heads. A head's radius is a guess if it is a point."""
+def searches(locator: Locator, dataset: dict) -> list[Searched]:
+    """One for each image. A true head's radius is a guess if it is a point."""
     images = []
     for scene in build_dataset(dataset):
         truth = scene["data_samples"].gt_heads
         radii = np.repeat((head_extents(truth) / 2).clip(LEAST_RADIUS), 2)
         found = locator.pipeline.sized_heads(scene["inputs"], locator.forward)
-        images.append((found, Heads(truth.points, radii=radii)))
+        scale = locator.pipeline.finest_scale(scene["inputs"])
+        images.append(Searched(found, scale, Heads(truth.points, radii=radii)))
     return images
 
 
@@ -36,12 +38,16 @@ def main() -> None:
     parser.add_argument("model", help="a model's name or file")
     args = parser.parse_args()
     tune_process()
-    locator = Locator(args.model)
+    config, locator = load_config(args.config), Locator(args.model)
     locator.pipeline = replace(locator.pipeline, calibration=None, min_score=1e-3)
-    sets = [candidates(locator, dataset) for dataset in load_config(args.config).held_out]
-    calibration = fit_calibration(sets, "large")
-    verdicts = [Verdicts.of([(calibration(h), truth) for h, truth in s], "large") for s in sets]
-    settings = ", ".join(f"{name}={value:.2f}" for name, value in vars(calibration).items())
+    sets = [searches(locator, dataset) for dataset in config.held_out]
+    form = Calibration(**config.model.test_cfg.get("calibration") or dict(slope=1, shift=0))
+    calibration = fit_calibration(form, sets, "large")
+    verdicts = [
+        Verdicts.of([(calibration(heads, scale), truth) for heads, scale, truth in own], "large")
+        for own in sets
+    ]
+    settings = ", ".join(f"{n}={v and round(v, 2)}" for n, v in vars(calibration).items())
     print(f"calibration=dict({settings}),\nmin_score={best_min_score(verdicts):.2f},")
 
 

@@ -13,8 +13,8 @@ model = dict(
         pyramid=dict(smallest_side=128),
         brighten_to=160,
         head_aspect=0.86,  # The median of SCUT-HEAD's boxes.
-        # Both from `tools/calibrate.py`, the least score to one decimal.
-        calibration=dict(slope=1.32, shift=0.57, doubt=0.52, certainty=-0.24),
+        # The four weights are from `tools/calibrate.py`. F1 is level from 0.4 to its least score.
+        calibration=dict(slope=1.24, shift=0.37, doubt=2.14, certainty=-1.14, blurred_extent=22),
         min_score=0.4,
     ),
 )

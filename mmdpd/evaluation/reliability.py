@@ -1,6 +1,7 @@
 """How often heads of each score are right, and the calibration that follows from it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,14 @@ from mmdpd.heads import Heads
 from mmdpd.pipeline.calibration import Calibration
 
 _EDGES = np.linspace(0, 1, 51)
+
+
+class Searched(NamedTuple):
+    """An image's candidates, the finest scale that they were sought at, and its true heads."""
+
+    candidates: Heads
+    scale: float
+    truth: Heads
 
 
 class Verdicts(NamedTuple):
@@ -52,17 +61,23 @@ class Verdicts(NamedTuple):
         return 2 * found / np.maximum(kept + self.true, 1)
 
 
-def fit_calibration(sets: Sequence[Sequence[tuple[Heads, Heads]]], radius: Radius) -> Calibration:
-    """The likeliest one, from each image's candidates and true heads.
+def fit_calibration(
+    form: Calibration, sets: Sequence[Sequence[Searched]], radius: Radius
+) -> Calibration:
+    """The likeliest weights for a calibration, whose other settings stay.
 
     Each set has the same say, however many heads it holds.
     """
-    images = [(*pair, 1 / sum(len(truth) for _, truth in own)) for own in sets for pair in own]
-    evidence = np.vstack([Calibration(1, 0).evidence(heads) for heads, _, _ in images])
-    signs = np.concatenate([2 * _are_right(heads, truth, radius) - 1 for heads, truth, _ in images])
-    says = np.concatenate([np.full(len(heads), say) for heads, _, say in images])
+    images = [image for own in sets for image in own]
+    evidence = np.vstack([form.evidence(heads, scale) for heads, scale, _ in images])
+    signs = np.concatenate([2 * _are_right(heads, truth, radius) - 1 for heads, _, truth in images])
+    says = np.repeat(
+        [1 / sum(len(image.truth) for image in own) for own in sets],
+        [sum(len(image.candidates) for image in own) for own in sets],
+    )
     fit = minimize(lambda weights: -says @ log_expit(signs * (evidence @ weights)), (1, 0, 0, 0))
-    return Calibration(*fit.x.tolist())
+    slope, shift, doubt, certainty = fit.x.tolist()
+    return replace(form, slope=slope, shift=shift, doubt=doubt, certainty=certainty)
 
 
 def _are_right(candidates: Heads, truth: Heads, radius: Radius) -> np.ndarray:

@@ -21,6 +21,8 @@ class Calibration:
         slope: The weight of the log odds of its own score.
         doubt, certainty: The weights of the doubtful and of the sure candidates around it.
         reach: How far around it they count: a Gaussian's deviation, in its extents.
+        blurred_extent: They count only for a head that is too small to make out: by half if the
+            finest scale shows it at this extent, in the network's pixels. With None, for any head.
     """
 
     slope: float
@@ -28,13 +30,15 @@ class Calibration:
     doubt: float = 0
     certainty: float = 0
     reach: float = 2
+    blurred_extent: float | None = None
 
-    def __call__(self, heads: Heads) -> Heads:
+    def __call__(self, heads: Heads, scale: float) -> Heads:
+        """`scale` is the finest at which their image may be searched."""
         if heads.scores is None:
             return heads
-        return replace(heads, scores=_chance(self.evidence(heads) @ astuple(self)[:4]))
+        return replace(heads, scores=_chance(self.evidence(heads, scale) @ astuple(self)[:4]))
 
-    def evidence(self, heads: Heads) -> np.ndarray:
+    def evidence(self, heads: Heads, scale: float) -> np.ndarray:
         """(N, 4) what `slope`, `shift`, `doubt` and `certainty` multiply."""
         scores = np.clip(np.asarray(heads.scores), 1 - _SUREST, _SUREST)
         around = np.zeros((2, len(heads)))
@@ -43,8 +47,11 @@ class Calibration:
             distances, nearby = (each[:, 1:] for each in with_itself)
             nearness = np.exp(-((distances / (self.reach * heads.extents[:, None])) ** 2) / 2)
             around[:] = [(nearness * v[nearby]).sum(1) for v in (scores * (1 - scores), scores**2)]
-        # Squared, so that a few neighbours count for next to nothing.
-        return np.column_stack([log_odds(scores), np.ones(len(heads)), *np.log1p(around) ** 2])
+            # Squared, so that a few neighbours count for next to nothing.
+            around = np.log1p(around) ** 2
+            if self.blurred_extent:
+                around /= 1 + (heads.extents * scale / self.blurred_extent) ** 4
+        return np.column_stack([log_odds(scores), np.ones(len(heads)), *around])
 
     def before(self, chance: float) -> float:
         """The score that gives a lone candidate this chance."""

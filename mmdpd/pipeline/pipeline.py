@@ -95,7 +95,7 @@ class Pipeline:
             heads = self.pyramid.locate(image, search)
         else:
             heads = search(self.scale, None).heads
-        return self._kept(heads)
+        return self._kept(heads, image)
 
     def locate_with(
         self, decoders: Iterable[Callable[[TileMaps], Heads]], image: np.ndarray, forward: Forward
@@ -105,7 +105,8 @@ class Pipeline:
         prepared, forward = self._prepared(image, forward)
         grid = self._grid(prepared, self.scale, self.margin)
         tiles = list(grid.tiles(forward, grid.cores()))
-        return [self.handed_out(self._kept(grid.locate(tiles, each)), image) for each in decoders]
+        found = (self._kept(grid.locate(tiles, each), image) for each in decoders)
+        return [self.handed_out(heads, image) for heads in found]
 
     def handed_out(self, heads: Heads, image: np.ndarray) -> Heads:
         """Sized heads as users get them: inside the image, and with sizes only if true ones."""
@@ -114,6 +115,9 @@ class Pipeline:
             return Heads(points, scores=heads.scores)
         shape = np.array([self.head_aspect, 1]) / np.hypot(self.head_aspect, 1)
         return Heads(points, np.outer(heads.extents, shape), scores=heads.scores)
+
+    def finest_scale(self, image: np.ndarray) -> float:
+        return self.pyramid.scales(image)[0] if self.scale == "auto" else self.scale
 
     def best_scale(self, image: np.ndarray, forward: Forward) -> float:
         """The fixed scale, or the one that suits the image's median head."""
@@ -137,8 +141,10 @@ class Pipeline:
         forward = mirror_averaged(forward) if self.mirror else forward
         return brightened(image, self.brighten_to), forward
 
-    def _kept(self, heads: Heads) -> Heads:
-        return (self.calibration(heads) if self.calibration else heads).scoring(self.min_score)
+    def _kept(self, heads: Heads, image: np.ndarray) -> Heads:
+        if self.calibration:
+            heads = self.calibration(heads, self.finest_scale(image))
+        return heads.scoring(self.min_score)
 
     def _grid(self, image: np.ndarray, scale: float, margin: int) -> TileGrid:
         return TileGrid(image, scale, self.tile, margin, self.size_multiple)

@@ -22,6 +22,7 @@ from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.pipeline.region import check_on_image, inside
 from mmdpd.runtime.names import bundled_graph, model_name, model_path
 from mmdpd.runtime.onnx_model import OnnxForward
+from mmdpd.runtime.retuned import retuned
 from mmdpd.runtime.settings import is_onnx
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Locator:
             self.path, graph = model_path(model_file), _graph_of(model_file, device)
         if graph:
             self.forward = onnx = OnnxForward(graph, device, at_once)
-            pipeline = onnx.pipeline
+            pipeline = retuned(onnx.pipeline, model_file)
         else:  # Only now is torch imported.
             from mmdpd.models.forward import TorchForward
             from mmdpd.runtime.model_file import ModelFile

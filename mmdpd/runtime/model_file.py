@@ -19,6 +19,7 @@ from mmdpd.models.weights import LOCATOR, check_fit, in_our_names, locator_weigh
 from mmdpd.pipeline.pipeline import Pipeline
 from mmdpd.registry import MODELS
 from mmdpd.runtime.names import model_path
+from mmdpd.runtime.retuned import retuned
 from mmdpd.runtime.settings import from_metadata, is_onnx, reading, to_metadata
 
 # Settings with which a part would open another file, or import a package.
@@ -48,7 +49,8 @@ class ModelFile:
         with reading(path, SafetensorError), safe_open(path, "pt") as file:
             settings = from_metadata(file.metadata())
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            return cls(settings["locator"], settings["pipeline"], expanded(weights), path)
+            pipeline = retuned(settings["pipeline"], model)
+            return cls(settings["locator"], pipeline, expanded(weights), path)
 
     @classmethod
     def from_run(cls, config: Config, checkpoint: Path) -> Self:

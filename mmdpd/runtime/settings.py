@@ -9,7 +9,7 @@ from typing import Any
 from mmdpd.errors import InputError
 from mmdpd.pipeline.pipeline import Pipeline
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def is_onnx(path: str | Path | None) -> bool:

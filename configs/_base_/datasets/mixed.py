@@ -265,7 +265,7 @@ sources = dict(
 )
 # Some of the sources' held-out images, on which `tools/calibrate.py` fits a model's scores.
 held_out = [
-    dict(sources["shha"], split="val", only=["*[02468]"]),
-    dict(sources["shhb"], split="val", only=["*[02468]"]),
+    dict(sources["shha"], split="val"),
+    dict(sources["shhb"], split="val"),
     dict(scut, split="val", only=["*0"]),
 ]
