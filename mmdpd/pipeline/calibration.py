@@ -14,15 +14,15 @@ _SUREST = 0.999
 class Calibration:
     """A logistic model of the chance that a candidate is right. `tools/calibrate.py` fits it.
 
-    A faint candidate among other faint ones is mostly a head in a crowd that is hard to see. Among
-    sure ones it is mostly a shoulder or a bag.
+    Where heads are too small to make out, a faint candidate among other faint ones is mostly a
+    head. Among sure ones it is mostly a shoulder or a bag.
 
     Attributes:
         slope: The weight of the log odds of its own score.
         doubt, certainty: The weights of the doubtful and of the sure candidates around it.
         reach: How far around it they count: a Gaussian's deviation, in its extents.
-        blurred_extent: They count only for a head that is too small to make out: by half if the
-            finest scale shows it at this extent, in the network's pixels. With None, for any head.
+        blurred_extent: They count by half if the finest scale shows it at this extent, in the
+            network's pixels, and ever less if larger. With None, they count in full for any head.
     """
 
     slope: float

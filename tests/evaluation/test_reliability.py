@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mmdpd import Heads
-from mmdpd.evaluation.reliability import Verdicts, best_min_score, fit_calibration
-from mmdpd.pipeline.calibration import Calibration
+from mmdpd.evaluation.reliability import Searched, Verdicts, best_min_score, fit_calibration
+from mmdpd.pipeline.calibration import Calibration, log_odds
 
 
 def test_a_second_mark_on_one_head_is_wrong_and_the_surer_one_right():
@@ -17,13 +17,14 @@ def test_a_second_mark_on_one_head_is_wrong_and_the_surer_one_right():
 
 
 def test_the_fit_recovers_the_calibration_that_drew_the_verdicts():
-    rng, drawn = np.random.default_rng(0), Calibration(1.6, 0.7, doubt=0.6, certainty=-0.3)
+    rng, drawn = np.random.default_rng(0), Calibration(1.6, 0.7, 0.9, -0.4, blurred_extent=8)
     points = np.c_[np.cumsum(rng.choice([1, 40], 200, p=[0.85, 0.15])), np.zeros(200)]
     images = []
-    for _ in range(100):
+    for scale in (1, 3) * 100:
         heads = Heads.with_extents(points, np.full(200, 4), rng.beta(0.7, 0.7, 200))
-        images.append((heads, heads[rng.random(200) < drawn(heads).scores]))
-    assert astuple(fit_calibration([images], 0.1)) == pytest.approx(astuple(drawn), abs=0.2)
+        images.append(Searched(heads, scale, heads[rng.random(200) < drawn(heads, scale).scores]))
+    fitted = fit_calibration(Calibration(1, 0, blurred_extent=8), [images], 0.1)
+    assert astuple(fitted) == pytest.approx(astuple(drawn), abs=0.15)
 
 
 def test_a_score_depends_on_its_neighbours_smoothly_and_at_any_scale():
@@ -31,8 +32,19 @@ def test_a_score_depends_on_its_neighbours_smoothly_and_at_any_scale():
 
     def chance(neighbour_score, distance, zoom=1):
         points, extents = np.array([(0, 0), (distance * zoom, 0)]), np.full(2, 10 * zoom)
-        return calibration(Heads.with_extents(points, extents, [0.4, neighbour_score])).scores[0]
+        return calibration(Heads.with_extents(points, extents, [0.4, neighbour_score]), 1).scores[0]
 
     assert chance(0.95, 10) < 0.4 < chance(0.3, 10) == pytest.approx(chance(0.3, 10, zoom=7))
     assert (chance(0.001, 10), chance(0.95, 100)) == pytest.approx((0.4, 0.4), abs=1e-3)
     assert np.abs(np.diff([chance(score, 10) for score in np.arange(100) / 100])).max() < 0.01
+
+
+def test_neighbours_count_only_while_the_finest_scale_shows_a_head_too_small():
+    heads = Heads.with_extents(np.array([(0, 0), (10, 0)]), np.full(2, 10), [0.4, 0.5])
+
+    def lift(blurred_extent, scale):
+        calibration = Calibration(1, 0, doubt=5, blurred_extent=blurred_extent)
+        return log_odds(calibration(heads, scale).scores[0]) - log_odds(0.4)
+
+    shares = [lift(20, scale) / lift(None, scale) for scale in (0.5, 2, 8)]
+    assert shares == pytest.approx([1, 0.5, 0], abs=0.01)

@@ -231,6 +231,24 @@ def test_calibration_comes_before_the_least_score_and_shows_in_the_maps():
     assert len(calibrated.locate(dots([], (96, 96)), unsure)) == 0
 
 
+@pytest.mark.parametrize(
+    ("pipeline", "side", "scale"),
+    [
+        (AUTO, 600, 32 / 11),
+        (AUTO, 700, 2),
+        (AUTO.faster(), 700, 1),
+        (Pipeline(3, "peaks", 0.4), 99, 3),
+    ],
+)
+def test_calibration_is_told_the_finest_scale_of_the_search(pipeline, side, scale):
+    def scored_by_scale(heads, scale):
+        return replace(heads, scores=np.full(len(heads), scale))
+
+    image = dots([(50, 50)], (side, side), 10)
+    scores = replace(pipeline, calibration=scored_by_scale).locate(image, sized_finder).scores
+    assert scores == pytest.approx([scale])
+
+
 def test_the_mirror_image_cancels_a_sideways_error():
     def skewed(tiles):
         return dot_finder(np.roll(tiles, 2, axis=2))

@@ -95,7 +95,7 @@ def test_export_keeps_the_locator_alone_and_overwrites_nothing(mmdpd):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda s: s.update(version=3), "newer mmdpd"),
+        (lambda s: s.update(version=4), "newer mmdpd"),
         (lambda s: s.pop("pipeline"), "not an mmdpd model file"),
         (lambda s: s["pipeline"].update(scale=1e6), "scale must be"),
         (lambda s: s["pipeline"].update(pyramid={"best_extent": 0}), "pyramid"),

@@ -17,6 +17,7 @@ from mmdpd.datasets.crowd import CrowdDataset
 from mmdpd.datasets.generated import GeneratedCrowdDataset
 from mmdpd.evaluation.scores import Tally, summarize
 from mmdpd.models.forward import TorchForward
+from mmdpd.pipeline.calibration import Calibration
 from mmdpd.runtime.model_file import ModelFile
 from mmdpd.runtime.names import NAMED
 from mmdpd.runtime.onnx_model import OnnxForward
@@ -45,6 +46,11 @@ def test_a_model_is_small_and_is_what_its_config_describes(name):
     assert sum(path.stat().st_size for path in NAMED[name].parent.glob(f"{name}.*")) <= 32_000_000
     assert described.pipeline == stored.pipeline
     assert json.loads(json.dumps(described.config)).items() <= stored.config.items()
+
+
+def test_a_file_of_version_2_keeps_the_calibration_that_it_holds():
+    stored = ModelFile.read(NAMED["general"]).pipeline.calibration
+    assert stored == Calibration(1.32, 0.57, 0.52, -0.24, blurred_extent=None)
 
 
 @pytest.mark.slow
