@@ -237,7 +237,7 @@ def test_calibration_comes_before_the_least_score_and_shows_in_the_maps():
         (AUTO, 600, 32 / 11),
         (AUTO, 700, 2),
         (AUTO.faster(), 700, 1),
-        (Pipeline(3, "peaks", 0.4), 99, 3),
+        (Pipeline(1.5, "peaks", 0.4), 99, 1.5),
     ],
 )
 def test_calibration_is_told_the_finest_scale_of_the_search(pipeline, side, scale):
