@@ -59,12 +59,9 @@ class Locator:
         if min_score is not None and not 0 < min_score <= 1:
             raise InputError(f"min_score is {min_score}. Give a number above 0, and at most 1.")
         self.forward: Forward
-        graph = None
-        if isinstance(model_file, str | Path | None):
-            self.path, graph = model_path(model_file), _graph_of(model_file, device)
-        if graph:
+        if isinstance(model_file, str | Path | None) and (graph := _graph_of(model_file, device)):
             self.forward = onnx = OnnxForward(graph, device, at_once)
-            pipeline = retuned(onnx.pipeline, model_file)
+            self.path, pipeline = model_path(model_file), retuned(onnx.pipeline, model_file)
         else:  # Only now is torch imported.
             from mmdpd.models.forward import TorchForward
             from mmdpd.runtime.model_file import ModelFile
@@ -130,8 +127,9 @@ def _pixels_of(image: ImageLike) -> np.ndarray:
 
 def _graph_of(model: str | Path | None, device: str | None) -> Path | None:
     """The ONNX file that runs a model, if any: its own, or on a CPU the 8-bit one of a name."""
+    path = model_path(model)  # A missing one is refused before torch is imported.
     if is_onnx(model):
-        return model_path(model)
+        return path
     graph = None if os.environ.get("MMDPD_PRECISION") else bundled_graph(model)
     return graph if graph and (device or _default_device()) == "cpu" else None
 
