@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from mmdpd.runtime.locator import Locator
     from mmdpd.workflows.watch.watcher import watch
 
-__version__ = "0.8.2"
+__version__ = "0.9.0"
 __all__ = ["Heads", "InputError", "Locator", "watch"]
 
 _HOMES = {
