@@ -61,15 +61,21 @@ class Locator:
         self.forward: Forward
         if isinstance(model_file, str | Path | None) and (graph := _graph_of(model_file, device)):
             self.forward = onnx = OnnxForward(graph, device, at_once)
-            self.path, pipeline = model_path(model_file), retuned(onnx.pipeline, model_file)
+            self.path, pipeline = model_path(model_file), onnx.pipeline
         else:  # Only now is torch imported.
             from mmdpd.models.forward import TorchForward
             from mmdpd.runtime.model_file import ModelFile
 
-            model = model_file if isinstance(model_file, ModelFile) else ModelFile.read(model_file)
+            model = model_file
+            if not isinstance(model, ModelFile):
+                model = ModelFile.read(model_path(model))
             self.forward, pipeline = TorchForward(model.build_on(device)), model.pipeline
             self.path = model.source
         self.name = model_name(model_file if isinstance(model_file, str | None) else self.path)
+        # Counts of tracked heads come out too low with a named model's later calibration.
+        self._tracking_calibration = pipeline.calibration
+        if isinstance(model_file, str | None):
+            pipeline = retuned(pipeline, model_file)
         pipeline = replace(pipeline, min_score=min_score or pipeline.min_score)
         self.pipeline: Pipeline = pipeline.faster() if fast else pipeline
 
@@ -103,7 +109,7 @@ class Locator:
         >>> counts = [len(locate(frame)) for frame in frames]
         """
         pipeline = replace(self.pipeline, min_score=min_score or self.pipeline.min_score)
-        return FixedCamera(pipeline, self.forward)
+        return FixedCamera(replace(pipeline, calibration=self._tracking_calibration), self.forward)
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -53,6 +53,15 @@ def test_a_file_of_version_2_keeps_the_calibration_that_it_holds():
     assert stored == Calibration(1.32, 0.57, 0.52, -0.24, blurred_extent=None)
 
 
+@pytest.mark.parametrize("precision", ["fp32", ""])
+def test_a_name_has_its_later_calibration_for_photos_alone(precision, monkeypatch):
+    monkeypatch.setenv("MMDPD_PRECISION", precision)
+    locator = Locator(device="cpu")
+    assert locator.pipeline == ModelFile.read("general").pipeline
+    assert locator.pipeline.calibration.blurred_extent == 22
+    assert locator.fixed_camera().survey.calibration.blurred_extent is None
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NAMED)
 def test_a_models_heads_on_a_drawn_scene_stay_as_they_are(name):
