@@ -10,7 +10,7 @@ from typing import Any
 
 from mmdpd.pipeline.calibration import Calibration
 from mmdpd.pipeline.pipeline import Pipeline
-from mmdpd.runtime.names import DEFAULT
+from mmdpd.runtime.names import model_name
 
 _SETTINGS: dict[str | Path, dict[str, Any]] = {
     "general": dict(calibration=Calibration(1.24, 0.37, 2.14, -1.14, blurred_extent=22)),
@@ -20,4 +20,4 @@ _SETTINGS: dict[str | Path, dict[str, Any]] = {
 
 def retuned(stored: Pipeline, model: str | Path | None) -> Pipeline:
     """The pipeline of a model that is given by its name or its path, or else of the default."""
-    return replace(stored, **_SETTINGS.get(model or DEFAULT, {}))
+    return replace(stored, **_SETTINGS.get(model or model_name(None), {}))

@@ -56,7 +56,7 @@ def test_a_file_of_version_2_keeps_the_calibration_that_it_holds():
 @pytest.mark.parametrize("precision", ["fp32", ""])
 def test_a_name_has_its_later_calibration_for_photos_alone(precision, monkeypatch):
     monkeypatch.setenv("MMDPD_PRECISION", precision)
-    locator = Locator(device="cpu")
+    locator = Locator("general", "cpu")
     assert locator.pipeline == ModelFile.read("general").pipeline
     assert locator.pipeline.calibration.blurred_extent == 22
     assert locator.fixed_camera().survey.calibration.blurred_extent is None
